@@ -1,0 +1,3 @@
+module github.com/hotrepo/hotrepo
+
+go 1.26.8
