@@ -1,0 +1,92 @@
+package codec
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/shopspring/decimal"
+)
+
+// The types of numbers and truth values.
+var (
+	Int16   = integer[int16](pgtype.Int2OID)
+	Int32   = integer[int32](pgtype.Int4OID)
+	Int64   = integer[int64](pgtype.Int8OID)
+	Float32 = float[float32](pgtype.Float4OID, 32)
+	Float64 = float[float64](pgtype.Float8OID, 64)
+
+	Bool = scalar("bool", pgtype.BoolOID, Type[bool]{
+		Encode: func(dst []byte, v bool) ([]byte, error) { return append(dst, strconv.FormatBool(v)[0]), nil },
+		Decode: strconv.ParseBool,
+	}, strconv.FormatBool, strconv.FormatBool)
+
+	Numeric = scalar("numeric", pgtype.TextOID, Type[decimal.Decimal]{
+		Encode:  appendNumeric,
+		Decode:  parseNumeric,
+		Compare: decimal.Decimal.Cmp,
+	}, withScale, decimal.Decimal.String)
+)
+
+// Integers of every width have the same bytes, so a foreign key's field serves
+// as its parent's.
+func integer[T int16 | int32 | int64](oid uint32) Type[T] {
+	text := func(v T) string { return strconv.FormatInt(int64(v), 10) }
+	return scalar("integer", oid, Type[T]{
+		Encode: func(dst []byte, v T) ([]byte, error) { return binary.AppendVarint(dst, int64(v)), nil },
+		Decode: func(field string) (T, error) {
+			v, err := varint(field)
+			if int64(T(v)) != v {
+				return 0, strconv.ErrRange
+			}
+			return T(v), err
+		},
+		Compare: cmp.Compare[T],
+	}, text, text)
+}
+
+func float[T float32 | float64](oid uint32, bits int) Type[T] {
+	return scalar("float"+strconv.Itoa(bits), oid, Type[T]{
+		Encode: func(dst []byte, v T) ([]byte, error) {
+			return binary.BigEndian.AppendUint64(dst, math.Float64bits(float64(v))), nil
+		},
+		Decode: func(field string) (T, error) {
+			if len(field) != 8 {
+				return 0, ErrCorrupt
+			}
+			return T(math.Float64frombits(binary.BigEndian.Uint64([]byte(field)))), nil
+		},
+		Compare: func(a, b T) int {
+			if math.IsNaN(float64(a)) {
+				return 1 // PostgreSQL puts NaN above every number
+			}
+			return cmp.Compare(a, b)
+		},
+	}, func(v T) string { return strconv.FormatFloat(float64(v), 'g', -1, bits) }, nil)
+}
+
+var errNumericRange = errors.New("has more digits than a numeric can hold")
+
+// inRange keeps a value such as 1e999999999 from being written out in full.
+func inRange(v decimal.Decimal) bool { return -16383 <= v.Exponent() && v.Exponent() <= 131072 }
+
+func appendNumeric(dst []byte, v decimal.Decimal) ([]byte, error) {
+	if !inRange(v) {
+		return nil, errNumericRange
+	}
+	return append(dst, withScale(v)...), nil
+}
+
+func parseNumeric(field string) (decimal.Decimal, error) {
+	v, err := decimal.NewFromString(field)
+	if !inRange(v) {
+		return decimal.Decimal{}, errNumericRange
+	}
+	return v, err
+}
+
+// withScale keeps the trailing zeros that String drops and PostgreSQL stores.
+func withScale(v decimal.Decimal) string { return v.StringFixed(max(0, -v.Exponent())) }

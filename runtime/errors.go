@@ -1,0 +1,78 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+var (
+	// ErrNotFound means that no live row has the key.
+	ErrNotFound = errors.New("hotrepo: not found")
+
+	// ErrConflict matches a [*ConstraintError] from a unique key.
+	ErrConflict = errors.New("hotrepo: conflict")
+
+	// ErrVersionMismatch means that the row has changed since it was read.
+	ErrVersionMismatch = errors.New("hotrepo: version mismatch")
+
+	// ErrCommitUnknown means that COMMIT was sent and no answer came. The write
+	// may have happened, so read before trying it again.
+	ErrCommitUnknown = errors.New("hotrepo: the outcome of COMMIT is unknown")
+
+	// ErrNoActor means that a NOT NULL created_by or updated_by column had no
+	// value. See [WithActor].
+	ErrNoActor = errors.New("hotrepo: no actor in the context; use runtime.WithActor")
+)
+
+// A ConstraintError is a write that one of PostgreSQL's constraints refused.
+type ConstraintError struct {
+	Table      string
+	Constraint string
+	Columns    []string // empty if neither PostgreSQL nor the constraint's name tells
+	Err        *pgconn.PgError
+}
+
+func (e *ConstraintError) Error() string {
+	return fmt.Sprintf("hotrepo: %s(%s): %v", e.Table, strings.Join(e.Columns, ", "), e.Err)
+}
+
+// Unwrap returns pgx's error.
+func (e *ConstraintError) Unwrap() error { return e.Err }
+
+// Is makes a unique violation match [ErrConflict].
+func (e *ConstraintError) Is(target error) bool {
+	return target == ErrConflict && e.Err.Code == "23505"
+}
+
+// A ValidationError lists every field of a call that breaks a rule.
+type ValidationError struct {
+	Table  string
+	Fields []FieldError
+}
+
+// A FieldError is one broken rule.
+type FieldError struct {
+	// Field is a column's name, or page, page_size, after or order. It is empty
+	// if PostgreSQL refused a value without saying which.
+	Field string `json:"field"`
+	// Rule is the rule's key in the schema, or "type" for a value that the
+	// column cannot hold.
+	Rule    string `json:"rule"`
+	Message string `json:"message"`
+	// Row is the index in the argument of AddMany.
+	Row int `json:"row,omitempty"`
+}
+
+func (e *ValidationError) Error() string {
+	fields := make([]string, len(e.Fields))
+	for i, f := range e.Fields {
+		fields[i] = strings.TrimSpace(f.Field + " " + f.Message)
+		if f.Row > 0 {
+			fields[i] += fmt.Sprintf(" (at index %d)", f.Row)
+		}
+	}
+	return fmt.Sprintf("hotrepo: invalid %s: %s", e.Table, strings.Join(fields, "; "))
+}

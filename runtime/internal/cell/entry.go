@@ -1,0 +1,117 @@
+package cell
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// maxValue is the size of the largest value that is stored. A larger one would
+// hold up every read that shares its round trip.
+const maxValue = 1 << 20
+
+// An Entry is a cached value that a call wants, and what is known of it so far.
+type Entry struct {
+	Name   string // what the [Loader] calls it
+	Key    string
+	Seeds  []string // in the same stripe as Key
+	Policy *Policy
+
+	State State
+	// Value is set for Hit and Loaded. It is empty for "there is no such thing".
+	Value string
+	// RefreshAt is when Value is due to be loaded again, in Unix milliseconds.
+	RefreshAt int64
+
+	cell string // as last read
+}
+
+// A State is how far an [Entry] has got.
+type State uint8
+
+// The states of an entry.
+const (
+	Unread      State = iota
+	Hit               // Value was in the cache
+	Loaded            // Value came from a load under a valid claim
+	Unavailable       // fenced or unreachable: ask PostgreSQL, and store nothing
+	missing           // absent, outdated or unreadable
+	claimed           // someone is loading it, under seeds that still hold
+)
+
+// Found reports whether e has a Value.
+func (e *Entry) Found() bool { return e.State == Hit || e.State == Loaded }
+
+// Settled reports whether [Cache.Resolve] has nothing to do for e.
+func (e *Entry) Settled(nowMilli int64) bool {
+	return e.State == Unavailable || e.Found() && nowMilli < e.RefreshAt
+}
+
+// Token returns the token under which e was last seen.
+func (e *Entry) Token() string { return Token(e.cell) }
+
+// head is the length of the tag, the token and the seeds' tokens.
+func (e *Entry) head() int { return 1 + TokenSize*(1+len(e.Seeds)) }
+
+// judge sets e's state from its cell and its seeds' cells, none of them fenced.
+func (e *Entry) judge(cell string, seeds []string) {
+	e.cell, e.State = cell, missing
+	if len(cell) < e.head() {
+		return
+	}
+	for i, seed := range seeds {
+		if at := 1 + TokenSize*(1+i); !IsSeed(seed) || seed[1:] != cell[at:at+TokenSize] {
+			return
+		}
+	}
+	if cell[0] == TagClaim {
+		e.State = claimed
+	} else if e.unpack(cell) {
+		e.State = Hit
+	}
+}
+
+// unpack takes the value from cell if it is whole, and of e's key and shape.
+func (e *Entry) unpack(cell string) bool {
+	if len(cell) < e.head()+16 || cell[0] != TagValue {
+		return false
+	}
+	sum, body := uint64At(cell[e.head():]), cell[e.head()+8:]
+	if sum != e.checksum(xxhash.Sum64String(body)) {
+		return false
+	}
+	e.RefreshAt, e.Value = int64(uint64At(body)), body[8:]
+	return true
+}
+
+func (e *Entry) checksum(body uint64) uint64 {
+	return body ^ e.Policy.Shape ^ xxhash.Sum64String(e.Key)
+}
+
+// fill returns the op that stores value under the tokens that e was seen with.
+func (e *Entry) fill(value string) Op {
+	refreshAt, ttl := e.Policy.schedule(time.Now(), value == "")
+	e.Value, e.RefreshAt = value, refreshAt.UnixMilli()
+	if len(value) > maxValue {
+		e.RefreshAt = 0
+		return e.giveUp()
+	}
+	body := append(binary.BigEndian.AppendUint64(nil, uint64(e.RefreshAt)), value...)
+	head := append([]byte{TagValue}, e.cell[1:e.head()]...)
+	head = binary.BigEndian.AppendUint64(head, e.checksum(xxhash.Sum64(body)))
+	return Op{Kind: Fill, Keys: []string{e.Key}, Token: e.Token(), Value: string(head) + string(body), TTL: ttl}
+}
+
+func (e *Entry) giveUp() Op { return Op{Kind: Fill, Keys: []string{e.Key}, Token: e.Token()} }
+
+func (e *Entry) claim(nonce string) Op {
+	return Op{
+		Kind:    Claim,
+		Keys:    append([]string{e.Key}, e.Seeds...),
+		Token:   e.Token(),
+		Value:   nonce,
+		TTL:     e.Policy.LockTTL,
+		SeedTTL: e.Policy.longestLife(),
+	}
+}

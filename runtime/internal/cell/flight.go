@@ -1,0 +1,140 @@
+package cell
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+)
+
+// A flight is this process's one wait for the outcome of a claim: a load if the
+// claim is ours, and a poll if it is not.
+//
+// Joining a load in progress is safe only because a flight is found by its
+// token, which the joiner has just seen in the store with its seeds intact. Had
+// a write come between the start of the load and the joiner's call, the token
+// would be gone.
+type flight struct {
+	done chan struct{}
+
+	// Set before done is closed:
+	loaded    bool
+	value     string
+	refreshAt int64
+	err       error
+}
+
+type flightKey struct{ key, token string }
+
+// await sees every claimed entry through one flight, and leaves it loaded,
+// unavailable, or unread if the claim came to nothing.
+func (c *Cache) await(ctx context.Context, entries []Entry, nonce string, load Loader) error {
+	flights := c.board(ctx, entries, nonce, load)
+	for i, f := range flights {
+		if f == nil {
+			continue
+		}
+		select {
+		case <-f.done:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		switch e := &entries[i]; {
+		case f.loaded:
+			e.State, e.Value, e.RefreshAt = Loaded, f.value, f.refreshAt
+		case f.err == nil:
+			e.State = Unread
+		case e.claimedBy(nonce):
+			return f.err
+		default:
+			e.State = Unavailable // the load may have failed on a row that this caller does not want
+		}
+	}
+	return nil
+}
+
+// board returns the flight of each claimed entry, and starts those that are new.
+func (c *Cache) board(ctx context.Context, entries []Entry, nonce string, load Loader) []*flight {
+	flights := make([]*flight, len(entries))
+	var ours, theirs fleet
+	c.mu.Lock()
+	for i := range entries {
+		e := &entries[i]
+		if e.State != claimed {
+			continue
+		}
+		key := flightKey{e.Key, e.Token()}
+		if e.claimedBy(nonce) {
+			c.flights[key] = ours.add(e)
+		} else {
+			e.Policy.Waits.Add(1)
+			if c.flights[key] == nil {
+				c.flights[key] = theirs.add(e)
+			}
+		}
+		flights[i] = c.flights[key]
+	}
+	c.mu.Unlock()
+
+	if len(ours.entries) > 0 {
+		c.tasks.Detach(ctx, func(ctx context.Context) {
+			err := c.loadAndFill(ctx, ours.entries, load)
+			for i, f := range ours.flights {
+				c.land(&ours.entries[i], f, err == nil, err)
+			}
+		})
+	}
+	if len(theirs.entries) > 0 {
+		c.tasks.Go(func(ctx context.Context) { c.poll(ctx, theirs) })
+	}
+	return flights
+}
+
+// A fleet is the flights that one call starts, with its own copy of their entries.
+type fleet struct {
+	entries []Entry
+	flights []*flight
+}
+
+func (fl *fleet) add(e *Entry) *flight {
+	f := &flight{done: make(chan struct{})}
+	fl.entries, fl.flights = append(fl.entries, *e), append(fl.flights, f)
+	return f
+}
+
+func (c *Cache) land(e *Entry, f *flight, loaded bool, err error) {
+	f.loaded, f.value, f.refreshAt, f.err = loaded, e.Value, e.RefreshAt, err
+	key := flightKey{e.Key, e.Token()}
+	c.mu.Lock()
+	if c.flights[key] == f {
+		delete(c.flights, key)
+	}
+	c.mu.Unlock()
+	close(f.done)
+}
+
+// poll watches other processes' claims until each is filled or gone, or
+// LockWait has passed.
+func (c *Cache) poll(ctx context.Context, fl fleet) {
+	for start := task.Now(); len(fl.entries) > 0; {
+		// Backing off with the time waited keeps the added delay to a few percent.
+		awake := task.Sleep(ctx, max(time.Millisecond, (task.Now()-start)/32))
+		keys := make([]string, len(fl.entries))
+		for i := range fl.entries {
+			keys[i] = fl.entries[i].Key
+		}
+		cells, err := c.store.Do(ctx, nil, keys)
+		if !awake {
+			err = ctx.Err()
+		}
+		for i, f := range slices.Backward(fl.flights) {
+			e := &fl.entries[i]
+			if err == nil && cells[i] == e.cell && task.Now()-start < e.Policy.LockWait {
+				continue
+			}
+			c.land(e, f, err == nil && Token(cells[i]) == e.Token() && e.unpack(cells[i]), err)
+			fl.entries, fl.flights = slices.Delete(fl.entries, i, i+1), slices.Delete(fl.flights, i, i+1)
+		}
+	}
+}

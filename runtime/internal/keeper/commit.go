@@ -1,0 +1,147 @@
+package keeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/journal"
+	"github.com/hotrepo/hotrepo/runtime/internal/roster"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+)
+
+// A Write is what one transaction has changed.
+type Write struct {
+	Changes []journal.Change
+	// Joined is true if the transaction was begun elsewhere. Its owner may commit
+	// without us, so Changes are in the journal already and must stay there.
+	Joined bool
+
+	taken []journal.Change // out of the journal
+	xid   *uint64          // nil if it has written nothing
+	stamp int64
+}
+
+const (
+	xidSQL       = `SELECT pg_current_xact_id_if_assigned(), ` + roster.StampSQL
+	forcedXIDSQL = `SELECT pg_current_xact_id(), ` + roster.StampSQL
+)
+
+// Prepare queues what Commit needs to know. It must follow w's last statement,
+// and can share its round trip.
+func (k *Keeper) Prepare(b *pgx.Batch, w *Write) {
+	if k.capture {
+		journal.Take(b, &w.taken)
+	}
+	sql := xidSQL
+	if len(w.Changes) > 0 {
+		sql = forcedXIDSQL // a Flush alone writes nothing
+	}
+	b.Queue(sql).QueryRow(func(row pgx.Row) error { return row.Scan(&w.xid, &w.stamp) })
+}
+
+// Commit fences the cells that w reaches, commits tx and releases them. It
+// returns the cells. The caller rolls back after an error.
+//
+// Deleting the cells after COMMIT would not do:
+//
+//  1. A write commits.
+//  2. Its process is killed, or is only slow.
+//  3. A reader is served the old row from the cache.
+func (k *Keeper) Commit(ctx context.Context, tx pgx.Tx, w *Write) ([]string, error) {
+	changes := slices.Concat(w.Changes, w.taken)
+	if len(changes) == 0 || w.xid == nil {
+		return nil, outcome(tx.Commit(ctx))
+	}
+	// Once begun, the work on the cache is finished whatever happens to the caller.
+	detached := context.WithoutCancel(ctx)
+	writer := cell.NewWriter(*w.xid)
+	view := k.viewAt(ctx, w.stamp)
+	known := view != nil
+	if !known {
+		view = k.view.Load()
+	}
+	cells := k.space.Reach(changes, view.OtherPlans)
+	fenced := known && k.invalidate(detached, writer.Fence(cells), view.Announce) == nil
+
+	var owed []journal.Change
+	if w.Joined {
+		owed = w.taken
+	} else if !fenced {
+		owed = changes
+	}
+	err := Journal(ctx, tx, owed)
+	if err == nil {
+		err = outcome(tx.Commit(ctx))
+	}
+	if !fenced {
+		k.distrust()
+	}
+	// Releasing before the transaction has ended would let a reader cache the old
+	// row. Readers release the fence later, when PostgreSQL says that it has.
+	if errors.Is(err, runtime.ErrCommitUnknown) || err == nil && w.Joined && tx.Conn().PgConn().TxStatus() != 'I' {
+		return cells, err
+	}
+	// A fence can be evicted, so a release that fails is owed as well.
+	if k.invalidate(detached, writer.Release(cells), view.Announce) != nil && fenced && err == nil {
+		ctx, cancel := context.WithTimeout(detached, sideTimeout)
+		defer cancel()
+		if err := k.Owe(ctx, changes); err != nil {
+			k.logger.Warn("hotrepo: a write could be neither released nor journalled; its fences stand", "cause", err)
+		}
+	}
+	return cells, err
+}
+
+// A Sender is a pool or a transaction.
+type Sender interface {
+	SendBatch(context.Context, *pgx.Batch) pgx.BatchResults
+}
+
+// Journal appends changes to the journal.
+func Journal(ctx context.Context, to Sender, changes []journal.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	b := &pgx.Batch{}
+	journal.Append(b, journal.Condense(changes))
+	return to.SendBatch(ctx, b).Close()
+}
+
+// Owe journals changes that have committed, and keeps this process off the cache
+// until they have been drained.
+func (k *Keeper) Owe(ctx context.Context, changes []journal.Change) error {
+	defer k.distrust()
+	return Journal(ctx, k.pool, changes)
+}
+
+// distrust stops reads from the cache until a drain that begins after now.
+func (k *Keeper) distrust() {
+	for now, old := int64(task.Now()), k.owed.Load(); old < now && !k.owed.CompareAndSwap(old, now); {
+		old = k.owed.Load()
+	}
+	if !k.BreakerOpen() {
+		select {
+		case k.kick <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// outcome marks an error from COMMIT unless it proves that nothing was committed.
+func outcome(err error) error {
+	if err == nil || pgconn.SafeToRetry(err) || errors.Is(err, pgx.ErrTxCommitRollback) || errors.Is(err, pgx.ErrTxClosed) {
+		return err
+	}
+	// A FATAL error ends the session, perhaps after the commit.
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.SeverityUnlocalized == "ERROR" {
+		return err
+	}
+	return fmt.Errorf("%w: %w", runtime.ErrCommitUnknown, err)
+}

@@ -1,0 +1,74 @@
+-- Claims and fills, as package cell defines them. Each op has six arguments,
+-- and takes the next of KEYS.
+--
+-- A full Redis refuses a script's first SET and allows every later one. So an op
+-- begins with its SET, and a refusal is the end of that op only.
+local SEED, CLAIM, FENCE = '\245', '\246', '\248'
+
+local function fenced(cell)
+  return #cell > 1 and cell:sub(1, 1) == FENCE and #cell % 16 == 1
+end
+
+local function seed(cell)
+  return #cell == 17 and cell:sub(1, 1) == SEED
+end
+
+local function set(key, cell, ttl)
+  return not redis.pcall('SET', key, cell, 'PX', ttl).err
+end
+
+-- The clock makes a claim that the client sends twice mint two tokens.
+local time = redis.call('TIME')
+local clock = struct.pack('>I4I4', time[1], time[2])
+
+local function claim(keys, cells, token, nonce, ttl, seedTTL)
+  if fenced(cells[1]) or cells[1] ~= '' and cells[1]:sub(2, 17) ~= token then
+    return
+  end
+  token = nonce .. clock
+  local claimed = CLAIM .. token
+  for i = 2, #keys do
+    if fenced(cells[i]) then
+      return
+    end
+    claimed = claimed .. (seed(cells[i]) and cells[i]:sub(2) or token)
+  end
+  if not set(keys[1], claimed, ttl) then
+    return
+  end
+  for i = 2, #keys do
+    if not seed(cells[i]) then
+      set(keys[i], SEED .. token, seedTTL)
+    elseif redis.call('PTTL', keys[i]) < tonumber(seedTTL) then
+      redis.call('PEXPIRE', keys[i], seedTTL)
+    end
+  end
+end
+
+local function fill(key, cell, token, value, ttl)
+  if cell == '' or fenced(cell) or cell:sub(2, 17) ~= token then
+    return
+  end
+  if (value == '' or not set(key, value, ttl)) and cell:sub(1, 1) == CLAIM then
+    redis.call('DEL', key)
+  end
+end
+
+local first = 1
+for i = 1, #ARGV, 6 do
+  local kind, count, token, value, ttl, seedTTL = unpack(ARGV, i, i + 5)
+  local keys = {unpack(KEYS, first, first + count - 1)}
+  first = first + count
+
+  -- Unlike GET, MGET takes a key of another type for an absent one.
+  local cells = redis.call('MGET', unpack(keys))
+  for j = 1, #keys do
+    cells[j] = cells[j] or ''
+  end
+  if kind == 'c' then
+    claim(keys, cells, token, value, ttl, seedTTL)
+  else
+    fill(keys[1], cells[1], token, value, ttl)
+  end
+end
+return 0

@@ -1,0 +1,138 @@
+// Package redisstore keeps cells in Redis: one server, Sentinel, Cluster, or
+// several servers chosen by consistent hashing.
+//
+// Concurrent calls share round trips. The store enforces its own deadline,
+// whatever the client's, and after a failure it refuses every call at once until
+// [Store.Probe] succeeds.
+package redisstore
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+)
+
+var (
+	errDown    = errors.New("redis is down")
+	errTimeout = errors.New("redis did not answer in time")
+)
+
+// A Store is a [cell.Store] on Redis.
+type Store struct {
+	Servers
+	channel string // where fences and releases are announced
+	sender  string // this process, in announcements
+	logger  *slog.Logger
+	queues  [][lanes]*queue // by node
+	down    atomic.Bool
+}
+
+// Each node has three queues, so that a fence never waits behind a large fill,
+// nor a read behind either.
+const (
+	readLane = iota
+	loadLane
+	writeLane
+	lanes
+)
+
+// New returns a store that works until tasks is closed.
+func New(servers Servers, channel string, timeout time.Duration, logger *slog.Logger, tasks *task.Group) *Store {
+	s := &Store{Servers: servers, channel: channel, sender: rand.Text(), logger: logger}
+	writeArgs := []any{channel, s.sender, cell.FenceTTL.Milliseconds()}
+	for _, n := range servers.nodes {
+		s.queues = append(s.queues, [lanes]*queue{
+			readLane:  newQueue(s, n, nil, nil),
+			loadLane:  newQueue(s, n, loadScript, nil),
+			writeLane: newQueue(s, n, writeScript, writeArgs),
+		})
+	}
+	tasks.Go(func(ctx context.Context) { s.watch(ctx, timeout) })
+	return s
+}
+
+// Do implements [cell.Store].
+func (s *Store) Do(ctx context.Context, ops []cell.Op, keys []string) ([]string, error) {
+	if s.down.Load() {
+		return nil, errDown
+	}
+	lane := readLane
+	if len(ops) > 0 {
+		lane = writeLane
+		if ops[0].Kind == cell.Claim || ops[0].Kind == cell.Fill {
+			lane = loadLane
+		}
+	}
+
+	// The constant sizes keep a common call's bookkeeping on the stack.
+	tickets := append(make([]ticket, 0, 64), make([]ticket, len(keys))...)
+	batches := make([]*batch, 0, 4)
+	for i := range s.queues {
+		batches = s.queues[i][lane].submit(batches, ops, keys, tickets)
+	}
+	for _, b := range batches {
+		select {
+		case <-b.done:
+			if b.err != nil {
+				return nil, b.err
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	cells := make([]string, len(keys))
+	for i, t := range tickets {
+		cells[i] = t.group.cells[t.index]
+	}
+	return cells, nil
+}
+
+// Down reports whether the breaker is open.
+func (s *Store) Down() bool { return s.down.Load() }
+
+func (s *Store) trip(cause error) {
+	if s.down.CompareAndSwap(false, true) {
+		s.logger.Warn("hotrepo: Redis is unavailable; reading from PostgreSQL and journalling writes", "cause", cause)
+	}
+}
+
+// ticksToFail is how many ticks of the watchdog make up the timeout. Counting
+// ticks, rather than reading a clock, means that a pause of this process is not
+// blamed on Redis.
+const ticksToFail = 5
+
+// watch is the watchdog, which gives up on round trips that take too long.
+func (s *Store) watch(ctx context.Context, timeout time.Duration) {
+	for open := true; open; {
+		open = task.Sleep(ctx, timeout/ticksToFail)
+		for i := range s.queues {
+			for _, q := range s.queues[i] {
+				if open {
+					q.tick()
+				} else {
+					q.close()
+				}
+			}
+		}
+	}
+}
+
+// route returns the node that holds key, and which of the keys there may share a
+// command with it.
+func (s *Servers) route(key string) (n *node, group int) {
+	if len(s.owners) == 1 {
+		return s.owners[0], 0
+	}
+	stripe := keys.StripeOf(key)
+	if n = s.owners[stripe]; n.cluster != nil {
+		return n, stripe
+	}
+	return n, 0
+}

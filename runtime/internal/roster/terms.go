@@ -1,0 +1,83 @@
+// Package roster is the list, in PostgreSQL, of the processes that use a cache,
+// and of the terms on which each of them does.
+//
+// Processes on the same terms invalidate each other's entries exactly. Where
+// two differ in their lists, each one's writes also fence the other's plan seed.
+// Where they differ in how rows are keyed or where a stripe lives, that part of
+// the cache is in dispute: nobody reads it until one side has gone, and it is
+// flushed before that side's row is removed.
+package roster
+
+import "slices"
+
+// Terms are what other processes must know of one. They are stored as JSON, and
+// read by other builds.
+type Terms struct {
+	// Cache is the prefix and the kind of store. The journal serves only one.
+	Cache string `json:"cache"`
+	// Root is the start of every key.
+	Root string `json:"root"`
+	// Placement names the home of each stripe.
+	Placement []string              `json:"placement"`
+	Tables    map[string]TableTerms `json:"tables"`
+}
+
+// TableTerms are the terms for one table.
+type TableTerms struct {
+	// Rows is a fingerprint of what names a row's cell and reaches it, or empty if
+	// the table is not cached.
+	Rows string `json:"rows,omitempty"`
+	// Plan is a fingerprint of what its lists and lookups depend on.
+	Plan string `json:"plan,omitempty"`
+	// Parents are the tables whose writes can cascade to it.
+	Parents []string `json:"parents,omitempty"`
+	// Local is true if it has a local tier, which must hear of every write.
+	Local bool `json:"local,omitempty"`
+}
+
+// Stripes is a set of stripes.
+type Stripes uint64
+
+// AllStripes holds every stripe.
+const AllStripes = ^Stripes(0)
+
+// Has reports whether stripe is in s.
+func (s Stripes) Has(stripe int) bool { return s&(1<<stripe) != 0 }
+
+// Disputed returns the stripes of table in which the writes of a process on the
+// other terms would miss the entries of one on t.
+func (t *Terms) Disputed(other *Terms, table string) Stripes {
+	ours := t.Tables[table]
+	theirs, known := other.Tables[table]
+	switch {
+	case ours.Rows == "":
+		return 0
+	case !known && !slices.ContainsFunc(ours.Parents, other.has):
+		return 0
+	case theirs.Rows != ours.Rows || other.Root != t.Root || len(other.Placement) != len(t.Placement):
+		return AllStripes
+	}
+	var moved Stripes
+	for stripe, home := range t.Placement {
+		if other.Placement[stripe] != home {
+			moved |= 1 << stripe
+		}
+	}
+	return moved
+}
+
+func (t *Terms) has(table string) bool {
+	_, ok := t.Tables[table]
+	return ok
+}
+
+// Threatens reports whether t's writes would miss any entry of a process on the
+// other terms.
+func (t *Terms) Threatens(other *Terms) bool {
+	for table := range other.Tables {
+		if other.Disputed(t, table) != 0 {
+			return true
+		}
+	}
+	return false
+}

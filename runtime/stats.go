@@ -1,0 +1,89 @@
+package runtime
+
+import "time"
+
+// Stats are one process's totals since Open, and the state of its cache.
+type Stats struct {
+	Tables map[string]TableStats `json:"tables"`
+
+	// BreakerOpen is true while Redis counts as down.
+	BreakerOpen bool `json:"breaker_open"`
+	// JournalLag is the time since the last complete drain of the journal
+	// began. Past a second, reads go to PostgreSQL.
+	JournalLag time.Duration `json:"journal_lag"`
+}
+
+// TableStats are the totals of one table, by kind of cache entry.
+type TableStats struct {
+	Rows    ReadStats `json:"rows"`    // by key, and for the members of lists and lookups
+	Lookups ReadStats `json:"lookups"` // by a unique key or a foreign key
+	Lists   ReadStats `json:"lists"`
+	Counts  ReadStats `json:"counts"`
+
+	Invalidations uint64 `json:"invalidations"` // entries and seeds that changes reached
+	Audits        uint64 `json:"audits"`        // hits compared with PostgreSQL
+	Mismatches    uint64 `json:"mismatches"`    // audits that found a stale value
+}
+
+// ReadStats count cache entries. Each entry that a call needs is a local hit,
+// a cache hit, a miss or filtered. Reads in a transaction or under [Bypass]
+// are not counted.
+type ReadStats struct {
+	LocalHits uint64 `json:"local_hits"` // from the local tier
+	CacheHits uint64 `json:"cache_hits"` // from Redis or the in-memory cache
+	Misses    uint64 `json:"misses"`
+	Filtered  uint64 `json:"filtered"` // keys that break their rules, answered with no I/O
+
+	NullHits  uint64 `json:"null_hits"`  // hits that said "not found"
+	Loads     uint64 `json:"loads"`      // queries sent to PostgreSQL
+	LockWaits uint64 `json:"lock_waits"` // misses that waited for another caller's load
+	Refreshes uint64 `json:"refreshes"`  // entries loaded again in the background
+}
+
+// HitRate returns hits as a share of hits and misses, or 0 if there were neither.
+func (s ReadStats) HitRate() float64 {
+	hits := s.LocalHits + s.CacheHits
+	return float64(hits) / float64(max(1, hits+s.Misses))
+}
+
+// An Event describes one finished call of a repository, or a commit.
+type Event struct {
+	Table    string // empty for a commit
+	Method   string // such as GetByID, List, Edit or Commit
+	Start    time.Time
+	Duration time.Duration
+	Err      error
+
+	// Source is the farthest place that the call had to go.
+	Source Source
+	// Queries counts the call's round trips to PostgreSQL that read or wrote
+	// the table. A load shared with other calls counts for the one that began it.
+	Queries int
+	// Invalidated names the entries and seeds that a write reached, such as
+	// hotword:row:7. In a transaction they are the commit's.
+	Invalidated []string
+}
+
+// A Source is where an answer came from.
+type Source int
+
+// The sources, nearest first.
+const (
+	SourceNone     Source = iota // the arguments alone gave the answer
+	SourceLocal                  // the local tier
+	SourceCache                  // Redis or the in-memory cache
+	SourceDatabase               // PostgreSQL
+)
+
+func (s Source) String() string {
+	switch s {
+	case SourceLocal:
+		return "local"
+	case SourceCache:
+		return "cache"
+	case SourceDatabase:
+		return "database"
+	default:
+		return "none"
+	}
+}
