@@ -138,6 +138,7 @@ type IndexPart struct {
 	Column *Column // nil if Expr is set
 	Lower  bool
 	Expr   string
+	Class  string // the operator class that follows Expr; empty for the default
 	Desc   bool
 }
 

@@ -1,5 +1,7 @@
 package schema
 
+import "slices"
+
 // A Type is a column's PostgreSQL type.
 type Type struct {
 	Kind  Kind // of the elements, if Array
@@ -11,6 +13,13 @@ type Type struct {
 	// Bare is SQL with no length or precision, such as varchar[] or bpchar:
 	// a cast to it never cuts or rounds a value.
 	Bare string
+
+	Base      string // the built-in or well-known type that it is, or is an array of; else empty
+	Extension string // the extension that provides it, if its name has no schema
+	Serial    bool   // it was spelled as one of the serial types
+	Length    int    // the n of varchar(n) and char(n)
+	Precision int    // the p of numeric(p,s); 0 if there is no limit
+	Scale     int    // the s of numeric(p,s)
 }
 
 // A Kind is a family of types that share one Go type and one idea of equality.
@@ -50,3 +59,15 @@ func (t Type) IsInteger() bool {
 func (t Type) IsText() bool {
 	return !t.Array && (t.Kind == KindText || t.Kind == KindChar || t.Kind == KindCitext)
 }
+
+// IsNumber reports whether t is an integer, a float or numeric.
+func (t Type) IsNumber() bool {
+	return t.IsInteger() || !t.Array && (t.Kind == KindFloat32 || t.Kind == KindFloat64 || t.Kind == KindNumeric)
+}
+
+// Comparable reports whether PostgreSQL can match and sort values of t, as a
+// key, a filter or an order needs.
+func (t Type) Comparable() bool { return !knownTypes[t.Base].incomparable }
+
+// is reports whether t is one of kinds, and no array.
+func (t Type) is(kinds ...Kind) bool { return !t.Array && slices.Contains(kinds, t.Kind) }
