@@ -1,0 +1,68 @@
+package ddl
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+// CheckName returns the name of the CHECK constraint for a rule, given by its
+// key in the schema file: <table>_<column>_<rule>. If PostgreSQL would cut that,
+// a checksum stands for the end of <table>_<column>.
+func CheckName(t *schema.Table, c *schema.Column, rule string) string {
+	const longest = 63
+	stem, suffix := t.Name.Name+"_"+c.Name, "_"+rule
+	if len(stem)+len(suffix) > longest {
+		suffix = fmt.Sprintf("_%08x%s", crc32.ChecksumIEEE([]byte(stem)), suffix)
+		stem = strings.ToValidUTF8(stem[:longest-len(suffix)], "")
+	}
+	return stem + suffix
+}
+
+// checks returns a constraint for each rule that the column's type does not enforce.
+func checks(t *schema.Table, c *schema.Column) []string {
+	var constraints []string
+	add := func(rule string, wanted bool, condition string) {
+		if wanted {
+			constraints = append(constraints, "CONSTRAINT "+schema.Quote(CheckName(t, c, rule))+" CHECK ("+condition+")")
+		}
+	}
+	name, rules := quoted(c), c.Rules
+	// Rules heed letter case and padding, which citext and char do not.
+	exact := name
+	if c.Type.Kind == schema.KindCitext || c.Type.Kind == schema.KindChar {
+		exact += "::text"
+	}
+	literal := func(value string) string { return constant(c.Type, value) }
+	add("required", rules.Required, notEmpty(c))
+	add("min", rules.Min != "", name+" >= "+literal(rules.Min))
+	add("max", rules.Max != "", name+" <= "+literal(rules.Max))
+	add("min_length", rules.MinLength > 0, "char_length("+name+") >= "+strconv.Itoa(rules.MinLength))
+	add("max_length", rules.MaxLength > 0 && rules.MaxLength != c.Type.Length, "char_length("+name+") <= "+strconv.Itoa(rules.MaxLength))
+	add("pattern", rules.PatternInSQL, exact+" ~ "+schema.Literal(rules.Pattern))
+	add("one_of", len(rules.OneOf) > 0, exact+" IN "+list(rules.OneOf, literal))
+	return constraints
+}
+
+func notEmpty(c *schema.Column) string {
+	switch {
+	case c.Type.Array:
+		return "cardinality(" + quoted(c) + ") > 0"
+	case c.Type.Kind == schema.KindBytes:
+		return "octet_length(" + quoted(c) + ") > 0"
+	}
+	return quoted(c) + " <> ''"
+}
+
+func constant(t schema.Type, value string) string {
+	switch {
+	case t.Kind == schema.KindFloat32:
+		return schema.Literal(value) + "::real" // the real 0.1 is more than the number 0.1
+	case t.IsNumber():
+		return value
+	}
+	return schema.Literal(value)
+}
