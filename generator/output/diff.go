@@ -1,0 +1,28 @@
+package output
+
+import (
+	"path/filepath"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// Diff returns a unified diff of what [Write] would do, which is empty if dir
+// is up to date. It fails where Write would refuse.
+func Diff(dir string, files Files) ([]byte, error) {
+	list, err := changes(dir, files)
+	if err != nil {
+		return nil, err
+	}
+	var diff []byte
+	for _, c := range list {
+		diff = append(diff, udiff.Unified(label(c.path, c.before), label(c.path, c.after), string(c.before), string(c.after))...)
+	}
+	return diff, nil
+}
+
+func label(path string, content []byte) string {
+	if content == nil {
+		return "/dev/null"
+	}
+	return filepath.ToSlash(path)
+}
