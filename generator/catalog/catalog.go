@@ -1,0 +1,266 @@
+// Package catalog reads what a live PostgreSQL database holds, and pairs it
+// with a schema. It changes nothing, and reads no table's rows.
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+// SupportPrefix begins the name of every object of support_gen.sql.
+const SupportPrefix = "hotrepo_"
+
+// A Database is everything in a database that is not PostgreSQL's own.
+type Database struct {
+	Name    string
+	Tables  []*Table // by schema and name
+	Enums   []*Enum  // by schema and name
+	Support []Object // those that search_path finds
+
+	// Functions holds the body of each function and procedure written in SQL or
+	// a procedural language. Those that share a name are joined.
+	Functions map[string]string
+}
+
+// A Named is a table's or a type's place in the database.
+type Named struct {
+	Name    schema.Name // always with its schema
+	Visible bool        // search_path finds it by its bare name
+	Home    bool        // it is visible, and in the schema where a bare name is created
+}
+
+// ShortName returns the name as a schema file would have it.
+func (n Named) ShortName() schema.Name {
+	if n.Home {
+		return schema.Name{Name: n.Name.Name}
+	}
+	return n.Name
+}
+
+// Is reports whether PostgreSQL resolves name to n.
+func (n Named) Is(name schema.Name) bool {
+	return name == n.Name || n.Visible && name == schema.Name{Name: n.Name.Name}
+}
+
+// An Object is a table, sequence or function whose name has [SupportPrefix].
+type Object struct {
+	Kind    string // TABLE, SEQUENCE or FUNCTION
+	Name    string
+	Comment string
+}
+
+// An Enum is an enum type.
+type Enum struct {
+	Named
+	Labels []string
+}
+
+// A Kind is a kind of [Table], as pg_class.relkind has it.
+type Kind string
+
+// The kinds of table.
+const (
+	Ordinary         Kind = "r"
+	Partitioned      Kind = "p"
+	View             Kind = "v"
+	MaterializedView Kind = "m"
+	Foreign          Kind = "f"
+)
+
+// A Table is anything that has rows.
+type Table struct {
+	Named
+	Kind        Kind
+	Comment     string
+	Extension   string // the extension that owns it or its schema, if any
+	Partition   bool
+	RowSecurity bool
+	Unlogged    bool
+	Rewrites    []Rewrite // by name
+
+	Parents, Children []*Table // by partitioning or inheritance
+
+	Columns     []*Column
+	Indexes     []*Index      // by name
+	ForeignKeys []*ForeignKey // by name
+	Checks      []*Check      // by name, with those of its columns' domains
+	Triggers    []*Trigger    // by name, without PostgreSQL's own
+}
+
+// A Rewrite is a rule on INSERT, UPDATE or DELETE.
+type Rewrite struct{ Name, Source string }
+
+// A Column is one column of a table.
+type Column struct {
+	Name    string
+	Comment string
+
+	Type   string // as PostgreSQL spells it, with each domain replaced by its base type
+	Domain string // the declared type, if that is not Type
+	Enum   *Enum  // the type, or its elements' type, if that is an enum
+	Array  bool
+
+	typeSchema string // the schema of Type, if Type does not name it
+
+	Collation        string // empty for the type's own
+	Nondeterministic bool   // its collation calls some different strings equal
+
+	NotNull   bool
+	Identity  bool
+	Default   string // an SQL expression; the domain's if the column has none
+	Generated string // an SQL expression
+}
+
+// An Index is an index, whether or not it serves a constraint.
+type Index struct {
+	Name   string
+	Method string
+	Where  string
+	Parts  []IndexPart
+
+	Primary, Unique  bool
+	Exclusion        bool
+	Deferrable       bool
+	Valid            bool
+	NullsNotDistinct bool
+	Includes         bool // it has INCLUDE columns, which are not in Parts
+}
+
+// An IndexPart is one key of an index.
+type IndexPart struct {
+	Column string // empty for an expression, or a column under another collation
+	Expr   string
+	Class  string // the operator class, if it is not the default
+	Desc   bool
+}
+
+// A ForeignKey is a foreign key constraint.
+type ForeignKey struct {
+	Name               string
+	Columns            []string
+	Parent             *Table
+	References         []string
+	OnDelete, OnUpdate schema.Action
+	Period             bool // its last column is matched by containment
+}
+
+// A Check is a CHECK constraint.
+type Check struct {
+	Name   string
+	Expr   string
+	Column string // the only column that it reads, if there is just one
+	Valid  bool   // it holds for every row
+	Domain bool   // it is a domain's, and calls the column VALUE
+}
+
+// A Trigger is a trigger on a table.
+type Trigger struct {
+	Name     string
+	Function string
+	Args     string // the function's arguments, with spaces between them
+	Comment  string
+	Enabled  string // pg_trigger.tgenabled: O (origin), A (always), R (replica) or D (disabled)
+}
+
+// Column returns the column with the given name, or nil.
+func (t *Table) Column(name string) *Column {
+	return first(t.Columns, func(c *Column) bool { return c.Name == name })
+}
+
+// Trigger returns the trigger with the given name, or nil.
+func (t *Table) Trigger(name string) *Trigger {
+	return first(t.Triggers, func(g *Trigger) bool { return g.Name == name })
+}
+
+// ReadOnly reports whether the table's rows are made somewhere else.
+func (t *Table) ReadOnly() bool { return t.Kind != Ordinary && t.Kind != Partitioned }
+
+// Inherited reports whether reading the table also reads others, across which
+// its unique indexes do not hold.
+func (t *Table) Inherited() bool { return t.Kind != Partitioned && len(t.Children) > 0 }
+
+// Family returns the table and its partitions, to any depth.
+func (t *Table) Family() []*Table {
+	family := []*Table{t}
+	if t.Kind == Partitioned {
+		for _, child := range t.Children {
+			family = append(family, child.Family()...)
+		}
+	}
+	return family
+}
+
+// Root returns the table that t is a partition of, at any depth, or else t.
+func (t *Table) Root() *Table {
+	for t.Partition && len(t.Parents) > 0 {
+		t = t.Parents[0]
+	}
+	return t
+}
+
+// Uncacheable returns why a cache of the table could serve wrong rows even with
+// capture, or "" if it could not.
+func (t *Table) Uncacheable() string {
+	switch {
+	case t.ReadOnly():
+		return "its rows change without a write to it"
+	case t.RowSecurity:
+		return "a cache hit would bypass row-level security"
+	case t.Inherited():
+		return "it also shows the rows of tables that inherit from it"
+	case len(t.Parents) > 0:
+		return "a write through " + t.Parents[0].ShortName().String() + " would go unnoticed"
+	case slices.ContainsFunc(t.Family(), func(p *Table) bool { return p.Unlogged }):
+		return "it is unlogged, so a crash would empty it unnoticed"
+	}
+	return ""
+}
+
+// IsSupport reports whether name is that of an object of support_gen.sql.
+func IsSupport(name string) bool { return strings.HasPrefix(name, SupportPrefix) }
+
+// Serial reports whether the database numbers the column by itself.
+func (c *Column) Serial() bool {
+	return c.Identity || strings.HasPrefix(c.Default, "nextval('") && strings.HasSuffix(c.Default, "'::regclass)")
+}
+
+// Columns returns the index's columns, or nil if it has an expression.
+func (x *Index) Columns() []string {
+	var names []string
+	for _, p := range x.Parts {
+		if p.Column == "" {
+			return nil
+		}
+		names = append(names, p.Column)
+	}
+	return names
+}
+
+// Keys returns the indexes that identify each of the table's rows: the primary
+// key, then the others, narrowest first.
+func (t *Table) Keys() []*Index {
+	var keys []*Index
+	for _, x := range t.Indexes {
+		nullable := slices.ContainsFunc(x.Columns(), func(name string) bool { return !t.Column(name).NotNull })
+		if x.Unique && x.Valid && x.Where == "" && x.Columns() != nil && !nullable {
+			keys = append(keys, x)
+		}
+	}
+	rank := func(x *Index) int {
+		if x.Primary {
+			return 0
+		}
+		return len(x.Parts)
+	}
+	slices.SortStableFunc(keys, func(a, b *Index) int { return rank(a) - rank(b) })
+	return keys
+}
+
+func first[T any](items []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
