@@ -1,0 +1,21 @@
+// Command hotrepo generates cached PostgreSQL repositories from a YAML schema.
+// Run "hotrepo help" for its commands.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// commands has one line for each command, in the order of the help text.
+var commands = []command{
+	{"init", "Write a starter schema and the go:generate file.", initCommand},
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}

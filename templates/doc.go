@@ -1,0 +1,2 @@
+// Package templates holds the text from which hotrepo writes files.
+package templates
