@@ -105,6 +105,13 @@ func Redis(t testing.TB, args ...string) *server.Redis {
 	return closeLater(t, r, err)
 }
 
+// Cluster starts a Redis Cluster of the test's own, with arguments for redis-server.
+func Cluster(t testing.TB, args ...string) *server.Cluster {
+	t.Helper()
+	c, err := server.StartCluster(args...)
+	return closeLater(t, c, err)
+}
+
 // PgBouncer starts a PgBouncer in transaction mode in front of the shared server.
 func PgBouncer(t testing.TB, settings ...string) *server.Postgres {
 	t.Helper()
