@@ -95,7 +95,7 @@ func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error
 			return err
 		}
 		nonce := c.claim(ctx, entries)
-		if err := c.await(ctx, entries, nonce, load); err != nil {
+		if err := c.await(ctx, entries, nonce, start, load); err != nil {
 			return err
 		}
 		for i := range entries {

@@ -65,7 +65,7 @@ func (e *Entry) judge(cell string, seeds []string) {
 			return
 		}
 	}
-	if cell[0] == TagClaim {
+	if cell[0] == TagClaim && len(cell) == e.head() {
 		e.State = claimed
 	} else if e.unpack(cell) {
 		e.State = Hit

@@ -16,7 +16,8 @@ import (
 // a write come between the start of the load and the joiner's call, the token
 // would be gone.
 type flight struct {
-	done chan struct{}
+	done   chan struct{}
+	polled bool
 
 	// Set before done is closed:
 	loaded    bool
@@ -27,20 +28,40 @@ type flight struct {
 
 type flightKey struct{ key, token string }
 
+// wait reports whether f has landed. Only a poll is left at the deadline: to
+// leave this process's own load would be to start the same query again.
+func (f *flight) wait(ctx context.Context, deadline time.Duration) bool {
+	var late <-chan time.Time
+	if f.polled {
+		late = time.After(deadline - task.Now())
+	}
+	select {
+	case <-f.done:
+	case <-late:
+	case <-ctx.Done():
+	}
+	select {
+	case <-f.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // await sees every claimed entry through one flight, and leaves it loaded,
 // unavailable, or unread if the claim came to nothing.
-func (c *Cache) await(ctx context.Context, entries []Entry, nonce string, load Loader) error {
+func (c *Cache) await(ctx context.Context, entries []Entry, nonce string, start time.Duration, load Loader) error {
 	flights := c.board(ctx, entries, nonce, load)
 	for i, f := range flights {
 		if f == nil {
 			continue
 		}
-		select {
-		case <-f.done:
-		case <-ctx.Done():
+		e := &entries[i]
+		switch landed := f.wait(ctx, start+e.Policy.LockWait); {
+		case ctx.Err() != nil:
 			return ctx.Err()
-		}
-		switch e := &entries[i]; {
+		case !landed:
+			e.State = Unavailable
 		case f.loaded:
 			e.State, e.Value, e.RefreshAt = Loaded, f.value, f.refreshAt
 		case f.err == nil:
@@ -66,11 +87,11 @@ func (c *Cache) board(ctx context.Context, entries []Entry, nonce string, load L
 		}
 		key := flightKey{e.Key, e.Token()}
 		if e.claimedBy(nonce) {
-			c.flights[key] = ours.add(e)
+			c.flights[key] = ours.add(e, false)
 		} else {
 			e.Policy.Waits.Add(1)
 			if c.flights[key] == nil {
-				c.flights[key] = theirs.add(e)
+				c.flights[key] = theirs.add(e, true)
 			}
 		}
 		flights[i] = c.flights[key]
@@ -97,8 +118,8 @@ type fleet struct {
 	flights []*flight
 }
 
-func (fl *fleet) add(e *Entry) *flight {
-	f := &flight{done: make(chan struct{})}
+func (fl *fleet) add(e *Entry, polled bool) *flight {
+	f := &flight{done: make(chan struct{}), polled: polled}
 	fl.entries, fl.flights = append(fl.entries, *e), append(fl.flights, f)
 	return f
 }

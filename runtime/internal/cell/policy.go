@@ -19,7 +19,7 @@ type Policy struct {
 	Jitter            float64 // the largest share by which a TTL is shortened
 	RefreshAhead      time.Duration
 	RefreshShare      float64 // RefreshAhead as a share of the TTL
-	ExpireAt          *Daily
+	ExpireAt          *Daily  // ends a value at the last such time within its TTL, if there is one
 	LockTTL, LockWait time.Duration
 
 	Waits, Refreshes atomic.Uint64
@@ -48,20 +48,24 @@ func (p *Policy) schedule(now time.Time, null bool) (refreshAt time.Time, life t
 		life = p.NullTTL - share(p.NullTTL, jitter)
 		return now.Add(life), life
 	}
-	ttl := p.TTL - share(p.TTL, jitter)
 	if p.ExpireAt != nil {
-		// Jitter spreads these over a share of an hour, to keep them off-peak.
+		// Jitter spreads these over a share of an hour, to keep them off-peak. None
+		// is refreshed ahead, which would only bring it up against the same time again.
 		if until := p.ExpireAt.last(now.Add(p.TTL)).Sub(now); until > 0 {
-			ttl = min(p.TTL, until+share(time.Hour, jitter))
+			ttl := min(p.TTL, until+share(time.Hour, jitter))
+			return now.Add(ttl), ttl + p.grace()
 		}
 	}
+	ttl := p.TTL - share(p.TTL, jitter)
 	ahead := min(max(p.RefreshAhead, share(ttl, p.RefreshShare)), share(ttl, 0.9))
-	return now.Add(ttl - ahead), ttl + min(ttl, maxGrace)
+	return now.Add(ttl - ahead), ttl + p.grace()
 }
+
+func (p *Policy) grace() time.Duration { return min(p.TTL, maxGrace) }
 
 // longestLife bounds the time from a claim to the end of the value it brings.
 func (p *Policy) longestLife() time.Duration {
-	return p.LockTTL + max(p.NullTTL, p.TTL+min(p.TTL, maxGrace))
+	return p.LockTTL + max(p.NullTTL, p.TTL+p.grace())
 }
 
 func share(d time.Duration, part float64) time.Duration { return time.Duration(float64(d) * part) }

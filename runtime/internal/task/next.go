@@ -29,8 +29,12 @@ type run[V any] struct {
 }
 
 // Do returns the result of a run of f that starts after the call does. A run
-// is cancelled once all its callers have left.
+// is cancelled once all its callers have left. After g has closed, each caller
+// runs f for itself.
 func (n *Next[K, V]) Do(ctx context.Context, g *Group, key K, f func(context.Context) (V, error)) (V, error) {
+	if g.Closed() {
+		return f(ctx)
+	}
 	n.mu.Lock()
 	r := n.latest[key]
 	if r == nil || r.cancel != nil {
