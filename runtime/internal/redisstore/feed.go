@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
 )
@@ -35,11 +34,16 @@ func (s *Store) Listen(ctx context.Context, l Listener, interval time.Duration) 
 		return err
 	}
 	f := &feed{store: s, listener: l, interval: interval, heard: make([]time.Duration, len(masters))}
-	g, ctx := errgroup.WithContext(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	for i, master := range masters {
-		g.Go(func() error { return f.follow(ctx, i, master) })
+		// Nobody waits for these: subscribing to a frozen server ignores ctx.
+		go func() { stop(f.follow(ctx, i, master)) }()
 	}
-	return g.Wait()
+	<-ctx.Done()
+	f.mu.Lock() // no HeardUntil comes after this
+	defer f.mu.Unlock()
+	return context.Cause(ctx)
 }
 
 type feed struct {
@@ -56,10 +60,6 @@ const silence = 2 * time.Second
 
 func (f *feed) follow(ctx context.Context, server int, master *redis.Client) error {
 	sub := master.Subscribe(ctx, f.store.channel)
-	var pinger sync.WaitGroup
-	defer pinger.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	context.AfterFunc(ctx, func() { _ = sub.Close() }) // the only way to end a Receive
 
 	for subscribed := false; ; {
@@ -74,13 +74,13 @@ func (f *feed) follow(ctx context.Context, server int, master *redis.Client) err
 			}
 			subscribed = true
 			f.listener.DropAll()
-			pinger.Go(func() { f.ping(ctx, sub) })
+			go f.ping(ctx, sub)
 		case *redis.Message:
 			if sender, keys, _ := strings.Cut(m.Payload, "\n"); sender != f.store.sender {
 				f.listener.Drop(strings.Split(keys, "\n"))
 			}
 		case *redis.Pong:
-			f.pong(server, m.Payload)
+			f.pong(ctx, server, m.Payload)
 		}
 	}
 }
@@ -91,10 +91,12 @@ func (f *feed) ping(ctx context.Context, sub *redis.PubSub) {
 	}
 }
 
-func (f *feed) pong(server int, payload string) {
+func (f *feed) pong(ctx context.Context, server int, payload string) {
 	sent, _ := strconv.ParseInt(payload, 10, 64)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.heard[server] = time.Duration(sent)
-	f.listener.HeardUntil(slices.Min(f.heard))
+	if ctx.Err() == nil {
+		f.heard[server] = time.Duration(sent)
+		f.listener.HeardUntil(slices.Min(f.heard))
+	}
 }

@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,9 +12,6 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 )
-
-// probeTimeout is longer than a call's, since a probe may have to dial first.
-const probeTimeout = 700 * time.Millisecond
 
 // recordTTL is how long a server remembers which tables were flushed for it.
 const recordTTL = 7 * 24 * time.Hour
@@ -48,27 +46,15 @@ func (s *Store) Probe(ctx context.Context) ([]Identity, error) {
 	return found, err
 }
 
-// within gives f until probeTimeout, even if it ignores its context.
-func within[T any](ctx context.Context, f func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeoutCause(redis.WithoutCache(ctx), probeTimeout, errTimeout)
-	defer cancel()
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = f(ctx)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		var zero T
-		return zero, context.Cause(ctx)
-	}
-}
+// refusals begin the errors that waiting will not cure.
+var refusals = []string{"NOAUTH", "WRONGPASS", "NOPERM", "unknown command", "This instance has cluster support disabled"}
 
-func (s *Store) identify(ctx context.Context, n *node) (Identity, error) {
+func (s *Store) identify(ctx context.Context, n *node) (_ Identity, err error) {
+	defer func() {
+		if slices.ContainsFunc(refusals, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) }) {
+			err = fmt.Errorf("%w: hotrepo needs a client that can run INFO and scripts: %w", ErrUnfit, err)
+		}
+	}()
 	masters, err := (&Servers{nodes: []*node{n}}).masters(ctx)
 	if err != nil {
 		return "", err
@@ -77,30 +63,32 @@ func (s *Store) identify(ctx context.Context, n *node) (Identity, error) {
 	var g errgroup.Group
 	for i, master := range masters {
 		g.Go(func() (err error) {
-			ids[i], err = identifyServer(ctx, master)
+			ids[i], err = n.identifyServer(ctx, master)
 			return err
 		})
 	}
 	// A server can answer INFO and still refuse writes, so try a script's as well.
-	g.Go(func() error { return n.client.Eval(ctx, `return redis.call('DEL', KEYS[1])`, []string{s.channel}).Err() })
-	if err = g.Wait(); redis.HasErrorPrefix(err, "NOPERM") || redis.HasErrorPrefix(err, "unknown command") || redis.HasErrorPrefix(err, "READONLY") {
-		err = fmt.Errorf("%w: hotrepo needs INFO and scripts on a master, not a replica: %w", ErrUnfit, err)
-	}
+	writeErr := n.client.Eval(ctx, `return redis.call('DEL', KEYS[1])`, []string{s.channel}).Err()
+	err = cmp.Or(g.Wait(), writeErr)
 	slices.Sort(ids)
 	return Identity(strings.Join(ids, " ")), err
 }
 
-func identifyServer(ctx context.Context, client *redis.Client) (string, error) {
-	var server, replication *redis.StringCmd
+func (n *node) identifyServer(ctx context.Context, client *redis.Client) (string, error) {
+	var server, replication, cluster *redis.StringCmd
 	_, err := client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
-		server, replication = pipe.Info(ctx, "server"), pipe.Info(ctx, "replication")
+		server, replication, cluster = pipe.Info(ctx, "server"), pipe.Info(ctx, "replication"), pipe.Info(ctx, "cluster")
 		return nil
 	})
-	if err != nil {
+	switch addr, role := client.Options().Addr, infoField(replication.Val(), "role"); {
+	case err != nil:
 		return "", err
-	}
-	if infoField(replication.Val(), "role") != "master" {
-		return "", fmt.Errorf("%w: %s is a replica, which lags; connect to the master", ErrUnfit, client.Options().Addr)
+	case role == "":
+		return "", fmt.Errorf("%w: %s holds no data; reach a Sentinel's master with redis.NewFailoverClient", ErrUnfit, addr)
+	case role != "master":
+		return "", fmt.Errorf("%w: %s is a replica, which lags; connect to the master", ErrUnfit, addr)
+	case n.cluster == nil && infoField(cluster.Val(), "cluster_enabled") == "1":
+		return "", fmt.Errorf("%w: %s is part of a Cluster; use redis.NewClusterClient", ErrUnfit, addr)
 	}
 	// run_id survives a demotion and a promotion; master_replid does not.
 	return infoField(server.Val(), "run_id") + "/" + infoField(replication.Val(), "master_replid"), nil

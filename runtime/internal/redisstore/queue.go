@@ -3,6 +3,7 @@ package redisstore
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -17,13 +18,13 @@ type queue struct {
 	node       *node
 	script     *script
 	scriptArgs []any // go before each op's own
-	wake       chan struct{}
 
 	mu      sync.Mutex
 	waiting []*batch
 	index   map[string]int // the last waiting batch's reads, by key
 	sent    *batch
-	ticks   int // since sent was
+	waited  time.Duration // for sent
+	wake    chan struct{} // the worker's own, so that a dismissed one cannot take its signal
 	dismiss context.CancelFunc
 	closed  bool
 }
@@ -35,7 +36,7 @@ type ticket struct {
 }
 
 func newQueue(s *Store, n *node, script *script, args []any) *queue {
-	q := &queue{store: s, node: n, script: script, scriptArgs: args, wake: make(chan struct{}, 1), index: map[string]int{}}
+	q := &queue{store: s, node: n, script: script, scriptArgs: args, index: map[string]int{}}
 	q.hire()
 	return q
 }
@@ -104,7 +105,8 @@ func (q *queue) open(weight int) *batch {
 // while it reads, so a worker may be stuck until the client's own timeout.
 func (q *queue) hire() {
 	ctx, cancel := context.WithCancel(redis.WithoutCache(context.Background()))
-	q.dismiss = cancel
+	wake := make(chan struct{}, 1)
+	q.wake, q.dismiss = wake, cancel
 	go func() {
 		var b *batch
 		var err error
@@ -114,7 +116,7 @@ func (q *queue) hire() {
 				continue
 			}
 			select {
-			case <-q.wake:
+			case <-wake:
 			case <-ctx.Done():
 			}
 		}
@@ -136,7 +138,7 @@ func (q *queue) advance(worker context.Context, err error) *batch {
 		q.failWaiting()
 	}
 	if len(q.waiting) > 0 {
-		q.sent, q.ticks = q.waiting[0], 0
+		q.sent, q.waited = q.waiting[0], 0
 		n := copy(q.waiting, q.waiting[1:])
 		q.waiting[n] = nil
 		q.waiting = q.waiting[:n]
@@ -159,10 +161,10 @@ func (q *queue) failWaiting() {
 }
 
 // tick replaces a worker whose round trip has taken too long.
-func (q *queue) tick() {
+func (q *queue) tick(passed, timeout time.Duration) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.ticks++; q.sent != nil && q.ticks > ticksToFail {
+	if q.waited += passed; q.sent != nil && q.waited > timeout {
 		q.store.trip(errTimeout)
 		q.finish(errTimeout)
 		q.dismiss()

@@ -103,27 +103,6 @@ func (s *Store) trip(cause error) {
 	}
 }
 
-// ticksToFail is how many ticks of the watchdog make up the timeout. Counting
-// ticks, rather than reading a clock, means that a pause of this process is not
-// blamed on Redis.
-const ticksToFail = 5
-
-// watch is the watchdog, which gives up on round trips that take too long.
-func (s *Store) watch(ctx context.Context, timeout time.Duration) {
-	for open := true; open; {
-		open = task.Sleep(ctx, timeout/ticksToFail)
-		for i := range s.queues {
-			for _, q := range s.queues[i] {
-				if open {
-					q.tick()
-				} else {
-					q.close()
-				}
-			}
-		}
-	}
-}
-
 // route returns the node that holds key, and which of the keys there may share a
 // command with it.
 func (s *Servers) route(key string) (n *node, group int) {
