@@ -2,7 +2,7 @@ package runtime
 
 import (
 	"encoding/json"
-	"errors"
+	"reflect"
 )
 
 // An Opt is a value that may be left out. The zero Opt is not given.
@@ -36,15 +36,16 @@ func (o Opt[T]) MarshalJSON() ([]byte, error) {
 	if !o.given {
 		return []byte("null"), nil
 	}
-	return json.Marshal(o.value)
+	return json.Marshal(&o.value)
 }
 
 // UnmarshalJSON reads a value and marks it as given.
 func (o *Opt[T]) UnmarshalJSON(data []byte) error {
 	var value T
 	if string(data) == "null" {
-		if zero, err := json.Marshal(value); err != nil || string(zero) != "null" {
-			return errors.New("hotrepo: null for a value that is not nullable; leave the key out instead")
+		if zero, err := json.Marshal(&value); err != nil || string(zero) != "null" {
+			// The decoder adds the name of the field to an error of this type.
+			return &json.UnmarshalTypeError{Value: "null", Type: reflect.TypeFor[T]()}
 		}
 	} else if err := json.Unmarshal(data, &value); err != nil {
 		return err

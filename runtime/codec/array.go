@@ -14,6 +14,9 @@ func Array[T any](elem Type[T]) Type[[]T] {
 		Format: &Format{Name: elem.Name + "[]", Scan: elem.scanArray, Text: elem.arrayText},
 		Encode: func(dst []byte, values []T) (_ []byte, err error) {
 			for _, v := range values {
+				if elem.IsNull != nil && elem.IsNull(v) {
+					return nil, errors.New("must have no null element")
+				}
 				start := len(dst)
 				if dst, err = elem.Encode(dst, v); err != nil {
 					return nil, err

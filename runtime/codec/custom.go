@@ -20,10 +20,13 @@ func Scanned[T any](pgType string) Type[T] {
 		Format: Opaque.Format,
 		Encode: func(dst []byte, v T) ([]byte, error) {
 			text, err := pgText(oid, v)
-			if err == nil && text == nil {
-				err = errors.New("must not be null")
+			switch {
+			case err != nil:
+				return nil, err
+			case text == nil:
+				return nil, errors.New("must not be null")
 			}
-			return append(dst, text...), err
+			return appendString(dst, string(text))
 		},
 		Decode: func(field string) (T, error) { return scan[T](Wire{oid, pgtype.TextFormatCode, []byte(field)}) },
 		IsNull: func(v T) bool {

@@ -51,6 +51,9 @@ func integer[T int16 | int32 | int64](oid uint32) Type[T] {
 func float[T float32 | float64](oid uint32, bits int) Type[T] {
 	return scalar("float"+strconv.Itoa(bits), oid, Type[T]{
 		Encode: func(dst []byte, v T) ([]byte, error) {
+			if math.IsNaN(float64(v)) {
+				v = T(math.NaN()) // its bits differ between PostgreSQL's text and binary forms
+			}
 			return binary.BigEndian.AppendUint64(dst, math.Float64bits(float64(v))), nil
 		},
 		Decode: func(field string) (T, error) {
@@ -59,12 +62,8 @@ func float[T float32 | float64](oid uint32, bits int) Type[T] {
 			}
 			return T(math.Float64frombits(binary.BigEndian.Uint64([]byte(field)))), nil
 		},
-		Compare: func(a, b T) int {
-			if math.IsNaN(float64(a)) {
-				return 1 // PostgreSQL puts NaN above every number
-			}
-			return cmp.Compare(a, b)
-		},
+		// Go puts NaN below every number, and PostgreSQL above.
+		Compare: func(a, b T) int { return cmp.Compare(-b, -a) },
 	}, func(v T) string { return strconv.FormatFloat(float64(v), 'g', -1, bits) }, nil)
 }
 

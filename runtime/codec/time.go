@@ -21,8 +21,11 @@ var (
 
 	Time = scalar("time", pgtype.TimeOID, Type[pgtype.Time]{
 		Encode: func(dst []byte, v pgtype.Time) ([]byte, error) {
-			if !v.Valid {
+			switch {
+			case !v.Valid:
 				return nil, errNotValid
+			case v.Microseconds < 0 || v.Microseconds > 24*3600e6:
+				return nil, errors.New("must be between 00:00 and 24:00")
 			}
 			return binary.AppendVarint(dst, v.Microseconds), nil
 		},
