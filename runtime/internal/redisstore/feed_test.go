@@ -1,0 +1,93 @@
+package redisstore
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+)
+
+type listener struct {
+	ended chan error
+
+	mu      sync.Mutex
+	dropped []string
+	resets  int
+	heard   time.Duration
+}
+
+func (l *listener) locked(f func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f()
+}
+
+func (l *listener) Drop(keys []string) { l.locked(func() { l.dropped = append(l.dropped, keys...) }) }
+func (l *listener) DropAll()           { l.locked(func() { l.resets++ }) }
+
+func (l *listener) HeardUntil(t time.Duration) { l.locked(func() { l.heard = t }) }
+
+// await returns once everything announced so far has been heard.
+func (l *listener) await(t *testing.T) {
+	now := task.Now()
+	testenv.Eventually(t, "the feed catches up", func() (done bool) {
+		l.locked(func() { done = l.heard > now })
+		return done
+	})
+}
+
+func (f *fixture) listen() *listener {
+	l := &listener{ended: make(chan error, 1)}
+	f.tasks.Go(func(ctx context.Context) { l.ended <- f.Listen(ctx, l, 10*time.Millisecond) })
+	return l
+}
+
+func TestFeedHearsEveryMaster(t *testing.T) {
+	client := dialCluster(t, testenv.Cluster(t).Addrs()...)
+	writer, reader := open(t, client, patient), open(t, client, patient)
+	must(t, writer.Record(t.Context(), 0, writer.recover()[0], []string{"table"}))
+	own, other := writer.listen(), reader.listen()
+	own.await(t)
+	other.await(t)
+
+	op := cell.Op{Kind: cell.Release, Announce: true}
+	for stripe := range keys.Stripes {
+		op.Keys = append(op.Keys, key(stripe))
+	}
+	_, err := writer.Do(t.Context(), []cell.Op{op, fence(100)}, nil)
+	must(t, err)
+	own.await(t)
+	other.await(t)
+	own.locked(func() {
+		if len(own.dropped) > 0 {
+			t.Errorf("the writer heard its own %q", own.dropped)
+		}
+	})
+	other.locked(func() {
+		if got := slices.Compact(slices.Sorted(slices.Values(other.dropped))); !slices.Equal(got, op.Keys) || other.resets == 0 {
+			t.Errorf("heard %q after %d resets", got, other.resets)
+		}
+	})
+}
+
+func TestFeedEndsWhenAnnouncementsMayBeLost(t *testing.T) {
+	server := testenv.Redis(t)
+	proxy := testenv.Proxy(t, server.Addr())
+	f := open(t, dial(t, proxy.Addr()), patient)
+	for _, fault := range []func(){proxy.Cut, func() { must(t, server.Freeze()) }} {
+		proxy.Restore()
+		f.recover()
+		l := f.listen()
+		l.await(t)
+		fault()
+		if err := <-l.ended; err == nil {
+			t.Error("the feed ended with no error")
+		}
+	}
+}
