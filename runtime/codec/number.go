@@ -24,11 +24,7 @@ var (
 		Decode: strconv.ParseBool,
 	}, strconv.FormatBool, strconv.FormatBool)
 
-	Numeric = scalar("numeric", pgtype.TextOID, Type[decimal.Decimal]{
-		Encode:  appendNumeric,
-		Decode:  parseNumeric,
-		Compare: decimal.Decimal.Cmp,
-	}, withScale, decimal.Decimal.String)
+	Numeric = numeric()
 )
 
 // Integers of every width have the same bytes, so a foreign key's field serves
@@ -65,6 +61,26 @@ func float[T float32 | float64](oid uint32, bits int) Type[T] {
 		// Go puts NaN below every number, and PostgreSQL above.
 		Compare: func(a, b T) int { return cmp.Compare(-b, -a) },
 	}, func(v T) string { return strconv.FormatFloat(float64(v), 'g', -1, bits) }, nil)
+}
+
+func numeric() Type[decimal.Decimal] {
+	t := scalar("numeric", pgtype.TextOID, Type[decimal.Decimal]{
+		Encode:  appendNumeric,
+		Decode:  parseNumeric,
+		Compare: decimal.Decimal.Cmp,
+	}, withScale, decimal.Decimal.String)
+	t.Scan = func(dst []byte, src Wire) ([]byte, error) {
+		v, err := scan[decimal.Decimal](src)
+		if err != nil {
+			return nil, err
+		}
+		// pgx drops the scale of a binary zero, which would read 0.00 as 0.
+		if v.IsZero() && src.OID == pgtype.NumericOID && src.Format == pgtype.BinaryFormatCode {
+			v = decimal.New(0, -int32(binary.BigEndian.Uint16(src.Data[6:])))
+		}
+		return appendNumeric(dst, v)
+	}
+	return t
 }
 
 var errNumericRange = errors.New("has more digits than a numeric can hold")

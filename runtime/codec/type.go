@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -10,7 +11,9 @@ import (
 type Format struct {
 	// Name goes into a row's fingerprint. New bytes need a new name.
 	Name string
-	// Scan appends the field for a value that PostgreSQL sent.
+	// Scan appends the field for a value that PostgreSQL sent. Arrays, and the
+	// types of [Opaque], [Scanned] and [Marshaled], are selected as text. A
+	// char(n) is not, since that cast drops its padding.
 	Scan func(dst []byte, src Wire) ([]byte, error)
 	// Text returns a field as a query parameter. Every parameter is text, which
 	// means the same in each of pgx's modes and needs no registered types.
@@ -89,11 +92,19 @@ func scalar[T any](name string, oid uint32, t Type[T], text, key func(T) string)
 func textual(name string, key func(string) (string, error)) *Format {
 	return &Format{
 		Name: name,
-		Scan: func(dst []byte, src Wire) ([]byte, error) { return append(dst, src.Data...), nil },
+		Scan: scanText,
 		Text: itself,
 		Key:  key,
 		oid:  pgtype.TextOID,
 	}
+}
+
+func scanText(dst []byte, src Wire) ([]byte, error) {
+	isText := src.OID == pgtype.TextOID || src.OID == pgtype.VarcharOID || src.OID == pgtype.BPCharOID
+	if src.Format != pgtype.TextFormatCode && !isText {
+		return nil, errors.New("the value came in its type's binary form, and must be selected as text")
+	}
+	return append(dst, src.Data...), nil
 }
 
 func itself(field string) (string, error) { return field, nil }

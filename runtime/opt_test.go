@@ -1,0 +1,56 @@
+package runtime
+
+import (
+	"encoding/json"
+	"errors"
+	"math/big"
+	"reflect"
+	"testing"
+)
+
+type edit struct {
+	Sort Opt[int]      `json:"sort,omitzero"`
+	Note Opt[*string]  `json:"note,omitzero"`
+	Tags Opt[[]string] `json:"tags,omitzero"`
+	Big  Opt[big.Int]  `json:"big,omitzero"` // its methods take a pointer
+}
+
+func TestOptJSON(t *testing.T) {
+	for text, want := range map[string]edit{
+		`{}`:            {},
+		`{"sort":0}`:    {Sort: Some(0)},
+		`{"note":null}`: {Note: Some[*string](nil)},
+		`{"note":""}`:   {Note: Some(new(""))},
+		`{"tags":null}`: {Tags: Some[[]string](nil)},
+		`{"tags":[]}`:   {Tags: Some([]string{})},
+		`{"big":7}`:     {Big: Some(*big.NewInt(7))},
+	} {
+		var got edit
+		if err := json.Unmarshal([]byte(text), &got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s reads as %+v (%v)", text, got, err)
+		}
+		if again, err := json.Marshal(want); err != nil || string(again) != text {
+			t.Errorf("%s is written as %s (%v)", text, again, err)
+		}
+	}
+}
+
+func TestOptJSONErrorsNameTheField(t *testing.T) {
+	for _, text := range []string{`{"sort": null }`, `{"sort":"1"}`} {
+		var got edit
+		err := json.Unmarshal([]byte(text), &got)
+		if typeErr, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok || typeErr.Field != "sort" || !got.Sort.IsZero() {
+			t.Errorf("%s reads as %+v (%v)", text, got, err)
+		}
+	}
+}
+
+func TestOptZeroIsAValue(t *testing.T) {
+	var absent Opt[int]
+	if _, given := absent.Get(); given || absent.Or(5) != 5 {
+		t.Error("the zero Opt is given")
+	}
+	if _, given := Some(0).Get(); !given || Some(0).Or(5) != 0 {
+		t.Error("Some(0) is not given")
+	}
+}
