@@ -1,0 +1,458 @@
+package cell_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+)
+
+func TestConformance(t *testing.T) {
+	conform(t,
+		missThenHitElsewhere, queryWriteFill, querySeedWriteFill, queryFenceFillRelease,
+		twoFencesOneRelease, resentFenceAndRelease, claimWriteResentClaim, strangerFillsAndGivesUp,
+		lockExpiresThenOwnerFills, lockExpiresThenOwnerFails, waiterFallsBack, waiterGetsTheFill,
+		queryWriteJoin, ownerCancelsWhileOthersWait, loadFailsWhileOthersWait,
+		nullMarker, hugeValue, corruptValues, valueOfAnotherShapeOrKey, keyOfAnotherType,
+		seedOutlivesEntry, manyRowsOneLoad, stampede,
+		dueEntryIsRefreshedOnce, refreshWriteFill, refreshFails, readersRaceWriters,
+	)
+}
+
+var errQuery = errors.New("the query failed")
+
+func missThenHitElsewhere(w *world) {
+	w.expect(w.process(), cell.Loaded, "1@0")
+	w.expect(w.process(), cell.Hit, "1@0")
+	w.write(w.entry(2).Key, w.entry(2).Seeds[0])
+	w.expect(w.process(), cell.Hit, "1@0")
+	w.write(w.seed())
+	w.expect(w.process(), cell.Loaded, "1@2")
+	w.expectQueries(2)
+}
+
+func queryWriteFill(w *world)     { w.lateFill(w.key()) }
+func querySeedWriteFill(w *world) { w.lateFill(w.seed()) }
+
+func (w *world) lateFill(written string) {
+	c := w.process()
+	slow := w.stall(w.Context(), c)
+	w.write(written)
+	// Another row of the stripe makes the seed again, which must revive nothing.
+	neighbour := []cell.Entry{w.entry(65)}
+	c.Read(w.Context(), neighbour)
+	w.check(outcome{err: c.Resolve(w.Context(), neighbour, w.query), Entry: neighbour[0]}, cell.Loaded, "65@1")
+	w.check(slow.finish(nil), cell.Loaded, "1@0")
+	w.expect(c, cell.Loaded, "1@1")
+}
+
+func queryFenceFillRelease(w *world) {
+	c, writer := w.process(), cell.NewWriter(7)
+	for _, fenced := range [][]string{{w.key()}, {w.seed()}} {
+		w.write(w.key())
+		slow := w.stall(w.Context(), c)
+		w.do(writer.Fence(fenced))
+		slow.finish(nil)
+		w.expect(c, cell.Unavailable, "")
+
+		// A reader that saw the cells before the fence cannot claim them after it.
+		before, e := w.cell(w.key()), w.entry(1)
+		w.do(claim(e, cell.Token(before)))
+		if w.cell(w.key()) != before {
+			w.Fatalf("claimed while %s was fenced", fenced)
+		}
+		version := w.version.Add(1)
+		w.do(writer.Release(fenced))
+		w.expect(c, cell.Loaded, fmt.Sprint("1@", version))
+	}
+	if met := w.fencesMet.Load(); met != 2 {
+		w.Errorf("told of %d fences, want 2", met)
+	}
+}
+
+func claim(e cell.Entry, token string) cell.Op {
+	return cell.Op{Kind: cell.Claim, Keys: append([]string{e.Key}, e.Seeds...), Token: token, Value: "my nonce", TTL: time.Hour, SeedTTL: time.Hour}
+}
+
+func fill(key, token, value string) cell.Op {
+	return cell.Op{Kind: cell.Fill, Keys: []string{key}, Token: token, Value: value, TTL: time.Hour}
+}
+
+func twoFencesOneRelease(w *world) {
+	first, second, cells := cell.NewWriter(1), cell.NewWriter(2), []string{w.key()}
+	w.do(first.Fence(cells), second.Fence(cells))
+	w.do(first.Release(cells))
+	w.do(cell.Writer("").Release(cells)) // as Flush does
+	if fence := w.cell(w.key()); !cell.IsFenced(fence) || !slices.Equal(cell.Writers(fence), []cell.Writer{second}) || second.XID() != 2 {
+		w.Fatalf("the cell is %q, want the second writer's fence", fence)
+	}
+	w.do(second.Release(cells))
+	w.expect(w.process(), cell.Loaded, "1@0")
+	w.do(first.Fence([]string{w.entry(2).Key})) // left for the check of expiries
+}
+
+func resentFenceAndRelease(w *world) {
+	c, writer, cells := w.process(), cell.NewWriter(1), []string{w.key(), w.key()}
+	w.do(writer.Fence(cells))
+	w.do(writer.Fence(cells))
+	w.do(writer.Release(cells[:1]))
+	w.expect(c, cell.Loaded, "1@0")
+	w.do(writer.Release(cells)) // finds a value, as it would had the fence been evicted
+	w.expect(c, cell.Loaded, "1@0")
+}
+
+func claimWriteResentClaim(w *world) {
+	op := claim(w.entry(1), "")
+	w.do(op)
+	first, seed := w.cell(w.key()), w.cell(w.seed())
+	w.do(op)
+	if w.cell(w.key()) != first {
+		w.Error("a second claim replaced the first")
+	}
+	w.write(w.key(), w.seed())
+	w.do(op)
+	if again := w.cell(w.key()); again == "" || cell.Token(again) == cell.Token(first) || w.cell(w.seed()) == seed {
+		w.Errorf("claimed %q and then %q; want new tokens", first, again)
+	}
+}
+
+func strangerFillsAndGivesUp(w *world) {
+	c := w.process()
+	owner := w.stall(w.Context(), c)
+	claimed := w.cell(w.key())
+	for _, token := range []string{"", "not the owner's."} {
+		w.do(fill(w.key(), token, "forged"), fill(w.key(), token, ""), claim(w.entry(1), token), fill(w.entry(2).Key, token, "forged"))
+	}
+	if w.cell(w.key()) != claimed || w.cell(w.entry(2).Key) != "" {
+		w.Fatal("a cell was changed without its token")
+	}
+	owner.finish(nil)
+	w.do(fill(w.key(), cell.Token(claimed), "")) // too late to give up
+	w.expect(c, cell.Hit, "1@0")
+}
+
+func lockExpiresThenOwnerFills(w *world) { w.lateOwner(nil) }
+func lockExpiresThenOwnerFails(w *world) { w.lateOwner(errQuery) }
+
+func (w *world) lateOwner(err error) {
+	w.policy.LockTTL = 500 * time.Millisecond
+	first := w.stall(w.Context(), w.process())
+	w.version.Add(1)
+	w.policy = &cell.Policy{Shape: 1, TTL: time.Hour, LockTTL: time.Hour, LockWait: time.Hour}
+	c := w.process()
+	second := w.stall(w.Context(), c) // waits out the first lock
+	first.finish(err)
+	w.check(second.finish(nil), cell.Loaded, "1@1")
+	w.expect(c, cell.Hit, "1@1")
+}
+
+func waiterFallsBack(w *world) {
+	w.policy.LockWait = 20 * time.Millisecond
+	owner := w.stall(w.Context(), w.process())
+	w.expect(w.process(), cell.Unavailable, "")
+	w.check(owner.finish(nil), cell.Loaded, "1@0")
+	w.expectQueries(1)
+}
+
+func waiterGetsTheFill(w *world) {
+	c := w.process()
+	owner := w.stall(w.Context(), c)
+	near, far := w.waiter(c), w.waiter(w.process())
+	owner.finish(nil)
+	w.check(<-near, cell.Loaded, "1@0")
+	w.check(<-far, cell.Loaded, "1@0")
+	w.expectQueries(1)
+}
+
+func queryWriteJoin(w *world) {
+	c := w.process()
+	for _, written := range []string{w.key(), w.seed()} {
+		w.write(w.key())
+		old := w.stall(w.Context(), c)
+		w.write(written)
+		current := fmt.Sprint("1@", w.version.Load())
+		w.expect(c, cell.Loaded, current)
+		old.finish(nil)
+		w.expect(c, cell.Hit, current)
+	}
+}
+
+func ownerCancelsWhileOthersWait(w *world) {
+	c := w.process()
+	ctx, cancel := context.WithCancel(w.Context())
+	owner := w.stall(ctx, c)
+	other := w.waiter(c)
+	cancel()
+	if got := <-owner.done; !errors.Is(got.err, context.Canceled) {
+		w.Errorf("the owner got %v", got.err)
+	}
+	owner.resume <- nil
+	w.check(<-other, cell.Loaded, "1@0")
+	w.expectQueries(1)
+}
+
+func loadFailsWhileOthersWait(w *world) {
+	c := w.process()
+	owner := w.stall(w.Context(), c)
+	near, far, seed := w.waiter(c), w.waiter(w.process()), w.cell(w.seed())
+	if got := owner.finish(errQuery); !errors.Is(got.err, errQuery) {
+		w.Errorf("the owner got %v", got.err)
+	}
+	w.check(<-near, cell.Unavailable, "")
+	w.check(<-far, cell.Loaded, "1@0") // the lock went at once, and no error was stored
+	if w.cell(w.seed()) != seed {
+		w.Error("the failure changed a seed")
+	}
+}
+
+func constant(value string) cell.Loader {
+	return func(context.Context, []string) ([]string, error) { return []string{value}, nil }
+}
+
+func nullMarker(w *world) {
+	c := w.process()
+	w.check(w.get(w.Context(), c, constant("")), cell.Loaded, "")
+	w.expect(c, cell.Hit, "")
+	w.write(w.key())
+	w.expect(c, cell.Loaded, "1@1")
+
+	w.write(w.key())
+	w.policy.NullTTL = 20 * time.Millisecond
+	w.check(w.get(w.Context(), c, constant("")), cell.Loaded, "")
+	testenv.Eventually(w, "the marker lapses", func() bool { return w.cell(w.key()) == "" })
+}
+
+func hugeValue(w *world) {
+	c, largest := w.process(), strings.Repeat("x", 1<<20)
+	w.check(w.get(w.Context(), c, constant(largest+"x")), cell.Loaded, largest+"x")
+	w.check(w.get(w.Context(), c, constant(largest)), cell.Loaded, largest)
+	w.expect(c, cell.Hit, largest)
+}
+
+// plant overwrites a cell that is there.
+func (w *world) plant(key, value string) { w.do(fill(key, cell.Token(w.cell(key)), value)) }
+
+func corruptValues(w *world) {
+	c := w.process()
+	w.policy.LockWait = 0 // taking rubbish for a lock then shows as Unavailable
+	w.expect(c, cell.Loaded, "1@0")
+	damages := []func(string) string{
+		func(string) string { return `{"id": 1, "from": "another program"}` },
+		func(string) string { return "\xf8 not a fence" },
+		func(good string) string { return "\xf6" + good[1:] },
+		func(good string) string { return good + "x" },
+	}
+	for i := range len(w.cell(w.key())) - 1 {
+		damages = append(damages, func(good string) string { return good[:i+1] })
+		if at := i + 1; at > cell.TokenSize { // an entry's own token may be anything
+			damages = append(damages, func(good string) string { return good[:at] + string([]byte{^good[at]}) + good[at+1:] })
+		}
+	}
+	for _, damage := range damages {
+		w.plant(w.key(), damage(w.cell(w.key())))
+		w.expect(c, cell.Loaded, "1@0")
+	}
+	w.plant(w.seed(), "not a seed")
+	w.expect(c, cell.Loaded, "1@0")
+	w.expect(c, cell.Hit, "1@0")
+}
+
+func valueOfAnotherShapeOrKey(w *world) {
+	c := w.process()
+	w.expect(c, cell.Loaded, "1@0")
+	w.policy.Shape++
+	w.expect(c, cell.Loaded, "1@0")
+
+	neighbour := []cell.Entry{w.entry(65)} // it has the same seeds
+	w.do(claim(neighbour[0], ""))
+	w.plant(neighbour[0].Key, w.cell(w.key()))
+	if c.Read(w.Context(), neighbour); neighbour[0].Found() {
+		w.Errorf("row 65 is %q", neighbour[0].Value)
+	}
+}
+
+// onOwner runs a command on each server, of which a Cluster lets only one obey.
+func (w *world) onOwner(args ...any) {
+	obeyed := len(w.servers) == 0
+	for _, server := range w.servers {
+		obeyed = server.Do(w.Context(), args...).Err() == nil || obeyed
+	}
+	if !obeyed {
+		w.Fatalf("no server ran %v", args)
+	}
+}
+
+func keyOfAnotherType(w *world) {
+	for _, key := range []string{w.key(), w.seed(), w.entry(2).Key} {
+		w.onOwner("RPUSH", key, "foreign")
+		w.onOwner("EXPIRE", key, 3600)
+	}
+	w.expect(w.process(), cell.Loaded, "1@0")
+	w.expect(w.process(), cell.Hit, "1@0")
+	w.write(w.entry(2).Key)
+}
+
+func seedOutlivesEntry(w *world) {
+	brief := func(row int) cell.Op {
+		op := claim(w.entry(row), "")
+		op.SeedTTL = 200 * time.Millisecond
+		return op
+	}
+	w.do(brief(65), claim(w.entry(1), ""), brief(129), brief(2))
+	testenv.Eventually(w, "a seed that nobody extended expires", func() bool { return w.cell(w.entry(2).Seeds[1]) == "" })
+	time.Sleep(50 * time.Millisecond)
+	if w.cell(w.seed()) == "" {
+		w.Error("a seed expired before the longest claim on it")
+	}
+}
+
+// The keys are more than Lua can unpack, and fall in every stripe.
+func manyRowsOneLoad(w *world) {
+	c := w.process()
+	var cells []string
+	for _, want := range []cell.State{cell.Loaded, cell.Hit, cell.Loaded} {
+		entries := make([]cell.Entry, 3000)
+		for i := range entries {
+			entries[i] = w.entry(i)
+			cells = append(cells, entries[i].Key, entries[i].Key+":a", entries[i].Key+":b")
+		}
+		c.Read(w.Context(), entries)
+		err := c.Resolve(w.Context(), entries, w.query)
+		for i, e := range entries {
+			w.check(outcome{e, err}, want, fmt.Sprintf("%d@%d", i, w.version.Load()))
+		}
+		if want == cell.Hit {
+			w.write(cells[:9000]...)
+		}
+	}
+	w.expectQueries(2)
+}
+
+func stampede(w *world) {
+	const readers = 500
+	processes := []*cell.Cache{w.process(), w.process(), w.process(), w.process()}
+	load := func(ctx context.Context, names []string) ([]string, error) {
+		for w.policy.Waits.Load()+uint64(w.queries.Load()) < readers-1 && ctx.Err() == nil {
+			time.Sleep(time.Millisecond)
+		}
+		return w.query(ctx, names)
+	}
+	var reads []<-chan outcome
+	for i := range readers {
+		reads = append(reads, w.begin(w.Context(), processes[i%len(processes)], load))
+	}
+	for _, read := range reads {
+		w.check(<-read, cell.Loaded, "1@0")
+	}
+	w.expectQueries(1)
+}
+
+// refreshing caches row 1 as already due, changes it behind the cache's back,
+// and stalls the refresh that the next read starts.
+func (w *world) refreshing(c *cell.Cache) stall {
+	// Only expire_at gives a value that is due soon and yet lives long.
+	soon := time.Now().Add(200 * time.Millisecond).Truncate(time.Second).Add(time.Second)
+	w.policy.ExpireAt = &cell.Daily{Zone: time.FixedZone("", -int(soon.Unix()%86400))}
+	got := w.get(w.Context(), c, w.query)
+	w.policy.ExpireAt = nil
+	if got.RefreshAt > soon.UnixMilli() { // the machine was too slow
+		w.write(w.key())
+		w.version.Store(0)
+		w.queries.Store(0)
+		return w.refreshing(c)
+	}
+	testenv.Eventually(w, "the entry is due", func() bool { return !got.Settled(cell.NowMilli()) })
+	w.version.Add(1)
+	refresh := w.stall(w.Context(), c)
+	w.check(<-refresh.done, cell.Hit, "1@0")
+	return refresh
+}
+
+func dueEntryIsRefreshedOnce(w *world) {
+	processes := []*cell.Cache{w.process(), w.process(), w.process()}
+	refresh := w.refreshing(processes[0])
+	for i := range 60 {
+		w.expect(processes[i%3], cell.Hit, "1@0")
+	}
+	refresh.resume <- nil
+	testenv.Eventually(w, "the refresh is stored", func() bool {
+		got := w.get(w.Context(), processes[1], w.query)
+		return got.State == cell.Hit && got.Value == "1@1" && got.Settled(cell.NowMilli())
+	})
+	w.expectQueries(2)
+	if n := w.policy.Refreshes.Load(); n != 1 {
+		w.Errorf("counted %d refreshes", n)
+	}
+}
+
+func refreshWriteFill(w *world) {
+	c := w.process()
+	refresh := w.refreshing(c)
+	w.write(w.key())
+	w.expect(c, cell.Loaded, "1@2")
+	refresh.resume <- nil
+	testenv.Eventually(w, "the refresh ends", func() bool { return w.cell(w.key()+":!refresh") == "" })
+	w.expect(c, cell.Hit, "1@2")
+}
+
+func refreshFails(w *world) {
+	c := w.process()
+	w.refreshing(c).resume <- errQuery
+	for range 20 {
+		w.expect(c, cell.Hit, "1@0")
+		time.Sleep(time.Millisecond)
+	}
+	w.expectQueries(2) // the next attempt waits for the lock to expire
+}
+
+func readersRaceWriters(w *world) {
+	processes := []*cell.Cache{w.process(), w.process()}
+	w.policy.TTL, w.policy.RefreshShare = 20*time.Millisecond, 0.9
+	var stop atomic.Bool
+	var found atomic.Int64
+	var all sync.WaitGroup
+	defer all.Wait()
+	defer stop.Store(true)
+	pause := func(seed int64, most time.Duration) {
+		time.Sleep(time.Duration(rand.New(rand.NewPCG(1, uint64(seed))).Int64N(int64(most))))
+	}
+	load := func(ctx context.Context, names []string) ([]string, error) {
+		defer pause(w.queries.Load(), 5*time.Millisecond)
+		return w.query(ctx, names)
+	}
+	for _, written := range []string{w.key(), w.key(), w.seed()} {
+		all.Go(func() {
+			for !stop.Load() {
+				w.write(written)
+				pause(w.version.Load(), time.Duration(1+w.version.Load()%8)*10*time.Millisecond)
+			}
+		})
+	}
+	for i := range 8 {
+		all.Go(func() {
+			for ; !stop.Load(); time.Sleep(200 * time.Microsecond) {
+				var version int64
+				committed := w.version.Load()
+				got := w.get(w.Context(), processes[i%2], load)
+				if got.State == cell.Unavailable {
+					continue
+				}
+				found.Add(1)
+				if _, err := fmt.Sscanf(got.Value, "1@%d", &version); err != nil || version < committed {
+					w.Errorf("read %q (%v) after write %d had committed", got.Value, got.err, committed)
+					return
+				}
+			}
+		})
+	}
+	testenv.Eventually(w, "there has been enough racing", func() bool { return w.Failed() || found.Load() > 500 && w.version.Load() > 100 })
+}
