@@ -62,24 +62,33 @@ func decode(data []byte) (roots []*yaml.Node, read int, err error) {
 	return roots, len(data), nil
 }
 
-var unquotedArray = regexp.MustCompile(`^[^#]*?\{(?:[^#]*?,)?\s*type:\s+(\w[\w .(),]*?((?:\[\d*\])+))\s*[,}]`)
+var (
+	// Outside braces, no comma or brace would follow the type.
+	unquotedArray = regexp.MustCompile(`(?:^|[{,])\s*(\w+):\s+(\w[\w .]*(?:\([\d, ]+\))?[\w ]*(?:\[\d*\])+)\s*[,}]`)
+	comment       = regexp.MustCompile(`(^|\s)#`)
+)
 
 // blankArrays reports each `type: text[]` inside braces, which is not YAML. It
-// returns data with spaces for those brackets, so that the file's other
-// mistakes can be found where they are.
+// returns data with a plain word for each, so that the file's other mistakes
+// can be found where they are.
 func (r *reader) blankArrays(data []byte) []byte {
 	data = bytes.Clone(data)
-	number := 0
+	pos := Pos{File: r.file}
 	for line := range bytes.Lines(data) {
-		number++
+		pos.Line, pos.Column = pos.Line+1, 1
 		if !bytes.Contains(line, []byte("[")) {
 			continue
 		}
-		if m := unquotedArray.FindSubmatchIndex(line); m != nil {
-			pos := Pos{r.file, number, utf8.RuneCount(line[:m[2]]) + 1}
-			r.errs.Addf(pos, "brackets inside {...} need quotes; write `type: %q`", line[m[2]:m[3]])
+		if at := comment.FindIndex(line); at != nil {
+			line = line[:at[0]]
+		}
+		for m := unquotedArray.FindSubmatchIndex(line); m != nil; m = unquotedArray.FindSubmatchIndex(line) {
+			key, value := line[m[2]:m[3]], line[m[4]:m[5]]
+			pos.Column += utf8.RuneCount(line[:m[4]])
+			r.errs.Addf(pos, "brackets inside {...} need quotes; write `%s: %q`", key, value)
 			r.misquoted[pos] = true
-			copy(line[m[2]:], "x"+strings.Repeat(" ", m[3]-m[2]-1))
+			copy(value, "x"+strings.Repeat(" ", len(value)-1))
+			line = line[m[4]:]
 		}
 	}
 	return data
@@ -96,6 +105,7 @@ var syntaxFixes = [][2]string{
 	{"mapping values", "check the indentation, and put quotes around a value that has a colon and a space"},
 	{"expected ':'", "write `key: value`, with a space after the colon"},
 	{"anchor", "define it with & before it is used, or put quotes around a value that starts with *"},
+	{"alphabetic or numeric", "put quotes around a value that starts with * or &"},
 	{"end of stream", "close the quote"},
 	{"cannot start any token", "put quotes around a value that starts with %, @ or `"},
 	{"did not find expected", "check the indentation, and that quotes go around a whole value"},
@@ -114,9 +124,14 @@ func (r *reader) syntaxError(data []byte, err error) {
 	})
 	indent := lines[at][:len(lines[at])-len(bytes.TrimLeft(lines[at], " \t"))]
 	message := yamlErrorStart.ReplaceAllString(err.Error(), "")
-	if bytes.ContainsRune(indent, '\t') {
+	switch i := slices.IndexFunc(syntaxFixes, func(fix [2]string) bool { return strings.Contains(message, fix[0]) }); {
+	case bytes.ContainsRune(indent, '\t'):
 		message += "; indent with spaces, not tabs"
-	} else if i := slices.IndexFunc(syntaxFixes, func(fix [2]string) bool { return strings.Contains(message, fix[0]) }); i >= 0 {
+	case bytes.ContainsAny(lines[at], "\u00a0\u3000"):
+		message += "; this line has a no-break or wide space, so retype its spaces"
+	case bytes.HasPrefix(lines[at], []byte("```")):
+		message += "; remove the Markdown fence"
+	case i >= 0:
 		message += "; " + syntaxFixes[i][1]
 	}
 	r.errs.Addf(Pos{r.file, at + 1, len(indent) + 1}, "not valid YAML: %s", message)

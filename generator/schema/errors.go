@@ -28,8 +28,10 @@ type Errors []Error
 
 // Addf records a mistake.
 func (e *Errors) Addf(pos Pos, format string, args ...any) {
-	*e = append(*e, Error{pos, fmt.Sprintf(format, args...)})
+	*e = append(*e, Error{pos, oneLine.Replace(fmt.Sprintf(format, args...))})
 }
+
+var oneLine = strings.NewReplacer("\n", `\n`, "\r", `\r`)
 
 // Err returns the mistakes in the order of the file, or nil if there are none.
 func (e Errors) Err() error {

@@ -14,7 +14,7 @@ import (
 
 // MaxSize is the size in bytes of the largest schema file. It also limits the
 // text of its keys and values once every alias is written out.
-const MaxSize = 16 << 20
+const MaxSize = 8 << 20
 
 // Read reads the schema file at path. Mistakes in it are returned as [Errors].
 func Read(path string) (*Schema, error) {
@@ -102,6 +102,9 @@ func (r *reader) schema(root *yaml.Node) *Schema {
 	if isEmpty(f.get("tables")) && !f.misspelled("tables") {
 		r.errorf(f.at("tables", root), "the schema has no tables; add one under `tables:`")
 	}
+	if len(r.errs) > 0 {
+		r.reportCollisions(s)
+	}
 	return s
 }
 
@@ -122,7 +125,11 @@ func (r *reader) knownVersion(root *yaml.Node, entries []entry) bool {
 func (r *reader) pos(n *yaml.Node) Pos { return Pos{r.file, n.Line, n.Column} }
 
 func (r *reader) errorf(n *yaml.Node, format string, args ...any) {
-	r.errs.Addf(r.pos(n), format, args...)
+	r.errorAt(r.pos(n), format, args...)
+}
+
+func (r *reader) errorAt(pos Pos, format string, args ...any) {
+	r.errs.Addf(pos, format, args...)
 	last := len(r.errs) - 1
 	if r.reported[r.errs[last]] {
 		r.errs = r.errs[:last]

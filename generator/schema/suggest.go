@@ -26,14 +26,21 @@ func nearest(word string, candidates iter.Seq[string]) string {
 		return ""
 	}
 	word = strings.ToLower(word)
-	best, least := "", min(1+len(word)/4, 3)+1
+	best, least := "", min(1+len(word)/5, 3)+1
 	for candidate := range candidates {
 		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
+		if distance == 2 && sameLetters(word, strings.ToLower(candidate)) {
+			distance = 1 // two letters changed places
+		}
 		if distance < least || distance == least && candidate < best {
 			best, least = candidate, distance
 		}
 	}
 	return best
+}
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b))))
 }
 
 // suggest words the fix for a word that is not among candidates.
@@ -75,11 +82,11 @@ func (r *reader) keyFix(e entry, keys []string) (guess, fix string) {
 	if before, after, ok := strings.Cut(key, ":"); ok && slices.Contains(keys, before) {
 		return before, fmt.Sprintf("put a space after the colon: `%s: %s`", before, after)
 	}
+	if isNull(e.value) && e.inBraces {
+		return "", "a comma inside {...} ends a value, so put [...] around a list and quotes around text, and no commas in a number"
+	}
 	if guess := r.nearest(key, slices.Values(keys)); guess != "" {
 		return guess, fmt.Sprintf("did you mean %q?", guess)
-	}
-	if isNull(e.value) && e.inBraces {
-		return "", "a comma inside {...} ends a value, so put [...] around a list and quotes around text"
 	}
 	return "", "the keys are " + strings.Join(keys, ", ")
 }
