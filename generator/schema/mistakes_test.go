@@ -103,30 +103,33 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add([]byte(clean))
 	f.Add([]byte(loose))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		s, err := schema.Parse("f", data)
-		if err == nil {
-			again, err := schema.Parse("f", data)
-			if err != nil || string(ddl.Tables(s)) != string(ddl.Tables(again)) {
-				t.Fatalf("a second reading differs (error: %v)", err)
-			}
-			for _, table := range s.Tables {
-				for _, c := range table.Columns {
-					if c.Name == "" || c.Field == "" || c.Type.SQL == "" {
-						t.Fatalf("accepted the column %+v", c)
-					}
+	f.Fuzz(checkParse)
+}
+
+// checkParse checks what holds for any input.
+func checkParse(t *testing.T, data []byte) {
+	s, err := schema.Parse("f", data)
+	if err == nil {
+		again, err := schema.Parse("f", data)
+		if err != nil || string(ddl.Tables(s)) != string(ddl.Tables(again)) {
+			t.Fatalf("a second reading differs (error: %v)", err)
+		}
+		for _, table := range s.Tables {
+			for _, c := range table.Columns {
+				if c.Name == "" || c.Field == "" || c.Type.SQL == "" {
+					t.Fatalf("accepted the column %+v", c)
 				}
 			}
-			return
 		}
-		mistakes, _ := errors.AsType[schema.Errors](err)
-		if s != nil || len(mistakes) == 0 {
-			t.Fatalf("got schema %v and error %#v", s, err)
+		return
+	}
+	mistakes, _ := errors.AsType[schema.Errors](err)
+	if s != nil || len(mistakes) == 0 {
+		t.Fatalf("got schema %v and error %#v", s, err)
+	}
+	for _, m := range mistakes {
+		if m.Pos.File != "f" || m.Pos.Line < 1 || m.Pos.Column < 1 || strings.Contains(m.Message, "\n") {
+			t.Fatalf("%#v is not one line with a position", m)
 		}
-		for _, m := range mistakes {
-			if m.Pos.File != "f" || m.Pos.Line < 1 || m.Pos.Column < 1 || strings.Contains(m.Message, "\n") {
-				t.Fatalf("%#v is not one line with a position", m)
-			}
-		}
-	})
+	}
 }
