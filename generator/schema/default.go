@@ -139,6 +139,6 @@ func (r *reader) writeJSON(b *strings.Builder, n *yaml.Node) {
 }
 
 func jsonString(text string) string {
-	quoted, _ := json.Marshal(text) //nolint:errchkjson // a string always encodes
+	quoted, _ := json.Marshal(text) // a string always encodes
 	return string(quoted)
 }

@@ -188,7 +188,7 @@ func (r *reader) unknownType(name string) error {
 		guess += "[]"
 	}
 	if guess != "" {
-		return fmt.Errorf("unknown type %q; did you mean %q?", name, guess) //nolint:staticcheck // a question to the reader
+		return fmt.Errorf("unknown type %q; did you mean %q?", name, guess)
 	}
 	return fmt.Errorf("unknown type %q; declare an enum under `enums`, write a domain's base type, or name another type with its schema: public.%s", name, name)
 }

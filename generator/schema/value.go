@@ -80,7 +80,7 @@ func number(text string, t Type) (string, error) {
 			return "", fmt.Errorf("is out of the range of %s; use numeric", t.SQL)
 		}
 	case t.Precision > 0:
-		scaled := d.Shift(int32(t.Scale)) //nolint:gosec // at most maxDigits
+		scaled := d.Shift(int32(t.Scale))
 		if !scaled.IsInteger() || len(scaled.Abs().String()) > t.Precision {
 			return "", fmt.Errorf("does not fit %s; use fewer digits, or widen the type", t.SQL)
 		}
