@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hotrepo/hotrepo/internal/testenv"
@@ -26,6 +27,21 @@ func TestConformance(t *testing.T) {
 		seedOutlivesEntry, manyRowsOneLoad, stampede,
 		dueEntryIsRefreshedOnce, refreshWriteFill, refreshFails, readersRaceWriters,
 	)
+}
+
+func TestLateWaiterKeepsItsOwnDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, backends["memory"](t), "late")
+		w.policy.LockWait = time.Second
+		w.stall(t.Context(), w.process())
+		c := w.process()
+		w.waiter(c)
+		time.Sleep(100 * time.Millisecond)
+		began := time.Now() // the poll that this read joins ends before its deadline
+		if w.expect(c, cell.Unavailable, ""); time.Since(began) != w.policy.LockWait {
+			t.Errorf("waited %v", time.Since(began))
+		}
+	})
 }
 
 var errQuery = errors.New("the query failed")
@@ -150,7 +166,10 @@ func (w *world) lateOwner(err error) {
 	w.policy = &cell.Policy{Shape: 1, TTL: time.Hour, LockTTL: time.Hour, LockWait: time.Hour}
 	c := w.process()
 	second := w.stall(w.Context(), c) // waits out the first lock
-	first.finish(err)
+	lock := w.cell(w.key())
+	if first.finish(err); w.cell(w.key()) != lock {
+		w.Error("the first owner changed the second's lock")
+	}
 	w.check(second.finish(nil), cell.Loaded, "1@1")
 	w.expect(c, cell.Hit, "1@1")
 }
