@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+// The names that follow a table's model in its exported types.
+const (
+	AddType        = "Add"
+	EditType       = "Edit"
+	KeyType        = "Key"
+	WhereType      = "Where"
+	QueryType      = "Query"
+	OrderByType    = "OrderBy"
+	RepositoryType = "Repository"
+)
+
+// Unexported returns name with its first word in lower case: urlPath for URLPath.
+func Unexported(name string) string {
+	runes := []rune(name)
+	for i, r := range runes {
+		beginsWord := i > 0 && i+1 < len(runes) && unicode.IsLower(runes[i+1])
+		if !unicode.IsUpper(r) || beginsWord {
+			break
+		}
+		runes[i] = unicode.ToLower(r)
+	}
+	return string(runes)
+}
+
+// Var returns the name of one of the table's unexported declarations.
+func (t *Table) Var(suffix string) string { return Unexported(t.Model) + suffix }
+
+// ColumnVar returns the name of the variable that describes c.
+func (t *Table) ColumnVar(c *schema.Column) string { return t.Var("Col" + c.Field) }
+
+// LookupVar returns the name of the variable that describes a unique lookup.
+func (t *Table) LookupVar(l *Lookup) string { return t.Var("By" + l.Name) }
+
+// ChildrenVar returns the name of the variable that describes r.Children.
+func (t *Table) ChildrenVar(r *Relation) string { return t.Var("Under" + r.Relation) }
+
+// RelationVar returns the name of the variable that describes r.
+func (t *Table) RelationVar(r *Relation) string { return t.Var("To" + r.Relation) }
+
+// OrderConst returns the name of the constant that sorts by c.
+func (t *Table) OrderConst(c *schema.Column, desc bool) string {
+	if desc {
+		return t.Model + "By" + c.Field + "Desc"
+	}
+	return t.Model + "By" + c.Field + "Asc"
+}
+
+// FilterField returns the name of a filter's field in its table's Where.
+func FilterField(c *schema.Column, f schema.Filter) string {
+	if f == schema.Eq {
+		return c.Field
+	}
+	return c.Field + schema.GoName(string(f))
+}
+
+var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// fileName returns a name that Go builds and that no file system takes for
+// another table's.
+func fileName(t *schema.Table, taken map[string]bool) string {
+	clean := func(name string) string {
+		return strings.Trim(notInFileName.ReplaceAllString(strings.ToLower(name), "_"), "_")
+	}
+	stem := clean(t.Name.String())
+	if stem == "" || taken[stem] {
+		stem = clean(t.Model)
+	}
+	if stem == "" {
+		stem = "table"
+	}
+	name := stem
+	for n := 2; taken[name]; n++ {
+		name = stem + strconv.Itoa(n)
+	}
+	taken[name] = true
+	return name + "_gen.go"
+}

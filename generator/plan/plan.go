@@ -1,0 +1,196 @@
+// Package plan decides what is generated for a checked schema: each table's
+// lookups and relations, the columns that its cache depends on, and every Go name.
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/internal/cascade"
+)
+
+// A Plan is what is generated for one schema.
+type Plan struct {
+	Schema *schema.Schema
+	Tables []*Table
+}
+
+// A Table is what is generated for one table.
+type Table struct {
+	*schema.Table
+	File      string
+	ByID      *Lookup   // nil if there is no key
+	Lookups   []*Lookup // by the other unique keys
+	Relations []*Relation
+	Cascades  []cascade.Link // its foreign keys that have an action
+
+	listed     map[*schema.Column]bool
+	referenced map[*schema.Column]bool // by a foreign key with on_update
+}
+
+// A Lookup finds rows by the values of some columns.
+type Lookup struct {
+	Name   string // follows GetBy, UpsertBy or ListBy
+	Parts  []schema.IndexPart
+	Upsert bool // the caller of Add supplies every part
+}
+
+// A Relation is a foreign key, with the lookups that follow it each way. The
+// parts of the two are in the same order.
+type Relation struct {
+	*schema.ForeignKey
+	To       *Table
+	Target   *Lookup // of To
+	Children *Lookup
+}
+
+// New returns the plan for s, whose names may collide; see [Collisions].
+func New(s *schema.Schema) *Plan {
+	p := &Plan{Schema: s}
+	tables, files := map[*schema.Table]*Table{}, map[string]bool{"hotrepo": true}
+	for _, st := range s.Tables {
+		t := &Table{Table: st, File: fileName(st, files), listed: map[*schema.Column]bool{}, referenced: map[*schema.Column]bool{}}
+		t.planLookups()
+		tables[st], p.Tables = t, append(p.Tables, t)
+	}
+	for _, t := range p.Tables {
+		for _, fk := range t.ForeignKeys {
+			t.planRelation(fk, tables[fk.Parent])
+			t.planCascade(fk, tables[fk.Parent])
+		}
+		t.planListed()
+	}
+	return p
+}
+
+func (t *Table) planLookups() {
+	if t.Key != nil {
+		t.ByID = t.lookup("ID", partsOf(t.Key))
+	}
+	var folded [][]schema.IndexPart
+	for _, index := range t.Indexes {
+		// A partial index leaves rows that share a value, and Go cannot supply an expression.
+		if !index.Unique || index.Where != "" || slices.ContainsFunc(index.Parts, func(p schema.IndexPart) bool { return p.Column == nil }) {
+			continue
+		}
+		if slices.ContainsFunc(index.Parts, func(p schema.IndexPart) bool { return p.Lower }) {
+			folded = append(folded, index.Parts)
+		} else if t.lookupOn(columnsOf(index.Parts)) == nil {
+			t.Lookups = append(t.Lookups, t.lookup(lookupName(index.Parts, ""), index.Parts))
+		}
+	}
+	for _, parts := range folded {
+		name := lookupName(parts, "")
+		if t.lookupOn(columnsOf(parts)) != nil {
+			name = lookupName(parts, "Lower")
+		}
+		if !slices.ContainsFunc(t.Lookups, func(l *Lookup) bool { return l.Name == name && slices.Equal(l.Columns(), columnsOf(parts)) }) {
+			t.Lookups = append(t.Lookups, t.lookup(name, parts))
+		}
+	}
+}
+
+func (t *Table) lookup(name string, parts []schema.IndexPart) *Lookup {
+	filled := func(p schema.IndexPart) bool { return !Settable(p.Column) }
+	return &Lookup{name, parts, t.Writable() && !slices.ContainsFunc(parts, filled)}
+}
+
+func lookupName(parts []schema.IndexPart, lower string) string {
+	names := make([]string, len(parts))
+	for i, p := range parts {
+		if names[i] = p.Column.Field; p.Lower {
+			names[i] = lower + names[i]
+		}
+	}
+	return strings.Join(names, "And")
+}
+
+// lookupOn returns the lookup by just these columns, in any order, or nil.
+func (t *Table) lookupOn(columns []*schema.Column) *Lookup {
+	for _, l := range t.Unique() {
+		other := func(p schema.IndexPart) bool { return p.Lower || !slices.Contains(columns, p.Column) }
+		if len(l.Parts) == len(columns) && !slices.ContainsFunc(l.Parts, other) {
+			return l
+		}
+	}
+	return nil
+}
+
+func (t *Table) planRelation(fk *schema.ForeignKey, parent *Table) {
+	target := parent.lookupOn(fk.References)
+	repeats := func(r *Relation) bool { return r.Target == target && slices.Equal(r.Columns, fk.Columns) }
+	if target == nil || slices.ContainsFunc(t.Relations, repeats) {
+		return
+	}
+	children := &Lookup{Name: fk.Relation}
+	for _, p := range target.Parts {
+		children.Parts = append(children.Parts, schema.IndexPart{Column: fk.Columns[slices.Index(fk.References, p.Column)]})
+	}
+	t.Relations = append(t.Relations, &Relation{fk, parent, target, children})
+}
+
+func (t *Table) planCascade(fk *schema.ForeignKey, parent *Table) {
+	link := cascade.Link{Parent: parent.Name.String(), References: namesOf(fk.References), Child: t.Name.String(), Columns: namesOf(fk.Columns)}
+	acts := func(a schema.Action) bool { return a != schema.NoAction && a != schema.Restrict }
+	if fk.OnDelete == schema.Cascade {
+		link.OnDelete = cascade.Deletes
+	} else if acts(fk.OnDelete) {
+		link.OnDelete = cascade.Updates
+	}
+	if acts(fk.OnUpdate) {
+		link.OnUpdate = cascade.Updates
+		for _, c := range fk.References {
+			parent.referenced[c] = true
+		}
+	}
+	if link.OnDelete != cascade.None || link.OnUpdate != cascade.None {
+		t.Cascades = append(t.Cascades, link)
+	}
+}
+
+// Unique returns ByID, if there is one, and Lookups.
+func (t *Table) Unique() []*Lookup {
+	if t.ByID == nil {
+		return t.Lookups
+	}
+	return append([]*Lookup{t.ByID}, t.Lookups...)
+}
+
+// Writable reports whether single rows can be edited and removed.
+func (t *Table) Writable() bool { return !t.View && t.Key != nil }
+
+// Editable reports whether c is a field of the table's Edit.
+func (t *Table) Editable(c *schema.Column) bool { return Settable(c) && !slices.Contains(t.Key, c) }
+
+// Settable reports whether c is a field of its table's Add.
+func Settable(c *schema.Column) bool {
+	return !c.Identity && c.Generated == "" && c.Auto == "" && !c.ReadOnly
+}
+
+// Columns returns the columns of l's parts.
+func (l *Lookup) Columns() []*schema.Column { return columnsOf(l.Parts) }
+
+func columnsOf(parts []schema.IndexPart) []*schema.Column {
+	columns := make([]*schema.Column, len(parts))
+	for i, p := range parts {
+		columns[i] = p.Column
+	}
+	return columns
+}
+
+func partsOf(columns []*schema.Column) []schema.IndexPart {
+	parts := make([]schema.IndexPart, len(columns))
+	for i, c := range columns {
+		parts[i].Column = c
+	}
+	return parts
+}
+
+func namesOf(columns []*schema.Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
+}

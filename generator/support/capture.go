@@ -1,0 +1,109 @@
+package support
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+var (
+	//go:embed capture.sql
+	captureSQL      string
+	captureTemplate = template.Must(template.New("capture").Parse("\n" + captureSQL))
+)
+
+// wholeTableBody is for a table whose key has many spellings.
+const wholeTableBody = `
+BEGIN
+    INSERT INTO hotrepo_journal (relation) VALUES (TG_ARGV[0]);
+    RETURN NULL;
+END
+`
+
+func captureFunction(t *plan.Table) Function {
+	f := Function{
+		Name:  "hotrepo_capture_" + t.Name.String(),
+		Body:  wholeTableBody,
+		Table: t.Table,
+		// Other roles may write the table without any right to the journal.
+		signature: "() RETURNS trigger\nLANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET extra_float_digits = 3",
+	}
+	if len(f.Name) > 63 { // PostgreSQL would cut it short
+		f.Name = fmt.Sprintf("hotrepo_capture_%.8x", sha256.Sum256([]byte(t.Name.SQL())))
+	}
+	if t.ByID.Exact() {
+		var body strings.Builder
+		if err := captureTemplate.Execute(&body, capture{t}); err != nil {
+			panic(err) // the template is ours, and its methods cannot fail
+		}
+		f.Body = body.String()
+	}
+	return f
+}
+
+// capture gives capture.sql its expressions.
+type capture struct{ table *plan.Table }
+
+// FirstKey returns a column that is NULL only where a join found no row.
+func (c capture) FirstKey() string { return schema.Quote(c.table.Key[0].Name) }
+
+// Join returns the condition that pairs old and new rows.
+func (c capture) Join() string {
+	terms := make([]string, len(c.table.Key))
+	for i, column := range c.table.Key {
+		terms[i] = fmt.Sprintf("o.%s = n.%[1]s", schema.Quote(column.Name))
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// Values returns the object of a row's values that go into cache keys.
+func (c capture) Values(row string) string {
+	return "jsonb_object(" + c.array(c.table.Keyed, func(column *schema.Column) string {
+		name, text := column.Name, keyText(row+"."+schema.Quote(column.Name), column.Type.Kind)
+		if column.Hidden {
+			name, text = "#"+name, "encode(sha256(convert_to("+text+", 'UTF8')), 'hex')"
+		}
+		return schema.Literal(name) + ", " + text
+	}) + ")"
+}
+
+// Same returns the array of the watched columns that two rows spell alike.
+func (c capture) Same(before, after string) string {
+	return "array_remove(" + c.array(c.table.Watched, func(column *schema.Column) string {
+		return fmt.Sprintf(`CASE WHEN %s.%s::text COLLATE "C" IS NOT DISTINCT FROM %s.%[2]s::text THEN %[4]s END`,
+			before, schema.Quote(column.Name), after, schema.Literal(column.Name))
+	}) + ", NULL)"
+}
+
+// array puts each element on a line of its own, comma first, so that a new
+// column only adds lines.
+func (c capture) array(wanted func(*schema.Column) bool, element func(*schema.Column) string) string {
+	const indent = "\n            "
+	var elements []string
+	for _, column := range c.table.Columns {
+		if wanted(column) {
+			elements = append(elements, element(column))
+		}
+	}
+	return "ARRAY[" + indent + "      " + strings.Join(elements, indent+"    , ") + indent + "]"
+}
+
+// keyText returns the SQL for what codec.Format.Key returns in Go. It depends on
+// no setting of the session.
+func keyText(value string, kind schema.Kind) string {
+	switch kind {
+	case schema.KindBytes:
+		return "encode(" + value + ", 'hex')"
+	case schema.KindNumeric:
+		return "trim_scale(" + value + ")::text"
+	case schema.KindTimestamptz, schema.KindTimestamp, schema.KindDate:
+		return "trim_scale(extract(epoch FROM " + value + ") * 1000000)::text"
+	default:
+		return value + `::text COLLATE "C"`
+	}
+}
