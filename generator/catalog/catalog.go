@@ -46,9 +46,8 @@ func (n Named) Is(name schema.Name) bool {
 
 // An Object is a table, sequence or function whose name has [SupportPrefix].
 type Object struct {
-	Kind    string // TABLE, SEQUENCE or FUNCTION
-	Name    string
-	Comment string
+	Name string
+	Body string // a function's
 }
 
 // An Enum is an enum type.
@@ -160,18 +159,25 @@ type Trigger struct {
 	Name     string
 	Function string
 	Args     string // the function's arguments, with spaces between them
-	Comment  string
+	Events   Events
 	Enabled  string // pg_trigger.tgenabled: O (origin), A (always), R (replica) or D (disabled)
 }
+
+// Events say when a trigger fires, as pg_trigger.tgtype does.
+type Events int16
+
+// The bits of [Events].
+const (
+	EachRow  Events = 1 << 0
+	Insert   Events = 1 << 2
+	Delete   Events = 1 << 3
+	Update   Events = 1 << 4
+	Truncate Events = 1 << 5
+)
 
 // Column returns the column with the given name, or nil.
 func (t *Table) Column(name string) *Column {
 	return first(t.Columns, func(c *Column) bool { return c.Name == name })
-}
-
-// Trigger returns the trigger with the given name, or nil.
-func (t *Table) Trigger(name string) *Trigger {
-	return first(t.Triggers, func(g *Trigger) bool { return g.Name == name })
 }
 
 // ReadOnly reports whether the table's rows are made somewhere else.

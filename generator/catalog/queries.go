@@ -39,10 +39,10 @@ WHERE t.typtype = 'e' AND n.nspname !~ '^pg_'
 ORDER BY n.nspname, t.typname`
 
 const supportSQL = `
-SELECT CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END, relname, coalesce(obj_description(oid, 'pg_class'), '')
+SELECT relname, ''
 FROM pg_class WHERE relkind IN ('r', 'S') AND starts_with(relname, $1) AND pg_table_is_visible(oid)
 UNION ALL
-SELECT 'FUNCTION', proname, coalesce(obj_description(oid, 'pg_proc'), '')
+SELECT proname, prosrc
 FROM pg_proc WHERE starts_with(proname, $1) AND pg_function_is_visible(oid)
 ORDER BY 1, 2`
 
@@ -146,7 +146,7 @@ ORDER BY 2, 4`
 
 // triggersSQL keeps partitions' copies of a trigger, which PostgreSQL 14 calls internal.
 const triggersSQL = `
-SELECT g.tgrelid, g.tgname, p.proname, replace(encode(g.tgargs, 'escape'), '\000', ' '), coalesce(obj_description(g.oid, 'pg_trigger'), ''), g.tgenabled::text
+SELECT g.tgrelid, g.tgname, p.proname, replace(encode(g.tgargs, 'escape'), '\000', ' '), g.tgtype, g.tgenabled::text
 FROM pg_trigger g JOIN pg_proc p ON p.oid = g.tgfoid
 WHERE g.tgrelid = ANY ($1::oid[]) AND (NOT g.tgisinternal OR g.tgparentid <> 0 AND g.tgconstraint = 0)
 ORDER BY g.tgname`

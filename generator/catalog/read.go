@@ -75,7 +75,7 @@ func (r *reader) readGlobals(ctx context.Context) error {
 		return err
 	}
 	var o Object
-	err := r.each(ctx, supportSQL, []any{SupportPrefix}, []any{&o.Kind, &o.Name, &o.Comment}, func() {
+	err := r.each(ctx, supportSQL, []any{SupportPrefix}, []any{&o.Name, &o.Body}, func() {
 		r.db.Support = append(r.db.Support, o)
 	})
 	if err != nil {
@@ -189,7 +189,7 @@ func (r *reader) readChecks(ctx context.Context, oids []uint32) error {
 func (r *reader) readTriggers(ctx context.Context, oids []uint32) error {
 	var oid uint32
 	var g Trigger
-	return r.each(ctx, triggersSQL, []any{oids}, []any{&oid, &g.Name, &g.Function, &g.Args, &g.Comment, &g.Enabled}, func() {
+	return r.each(ctx, triggersSQL, []any{oids}, []any{&oid, &g.Name, &g.Function, &g.Args, &g.Events, &g.Enabled}, func() {
 		r.tables[oid].Triggers = append(r.tables[oid].Triggers, new(g))
 	})
 }
