@@ -1,0 +1,94 @@
+package drift
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hotrepo/hotrepo/generator/catalog"
+	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/generator/support"
+)
+
+const applySupport = "run `hotrepo generate`, and apply support_gen.sql"
+
+// support compares the database with what support_gen.sql makes.
+func (c *checker) support(s *schema.Schema) {
+	bodies := map[string]string{}
+	for _, o := range c.db.Support {
+		bodies[o.Name] = strings.ReplaceAll(o.Body, "\r\n", "\n") // a checkout may have changed the file's line ends
+	}
+	want := support.Objects(s)
+	var missing []string
+	for _, name := range want.Relations {
+		if _, ok := bodies[name]; !ok {
+			missing = append(missing, name)
+		}
+	}
+	if missing != nil {
+		c.driftf(schema.Pos{}, "the database lacks %s; %s", strings.Join(missing, ", "), applySupport)
+		return // the rest follows from that
+	}
+	functions := map[*schema.Table]string{}
+	for _, f := range want.Functions {
+		var pos schema.Pos
+		if f.Table != nil {
+			pos, functions[f.Table] = f.Table.Pos, f.Name
+		}
+		body, ok := bodies[f.Name]
+		if !ok {
+			c.driftf(pos, "function %s is not in the database; %s", f.Name, applySupport)
+			continue
+		}
+		if body != f.Body {
+			c.driftf(pos, "function %s is out of date; %s", f.Name, applySupport)
+		}
+		if t := c.Tables[f.Table]; t != nil && !t.ReadOnly() {
+			c.capture(f, t)
+		}
+	}
+	for _, table := range s.Tables {
+		if t := c.Tables[table]; t != nil {
+			c.leftovers(table, t, functions[table])
+		}
+	}
+}
+
+var writes = []struct {
+	name  string
+	event catalog.Events
+}{{"INSERT", catalog.Insert}, {"UPDATE", catalog.Update}, {"DELETE", catalog.Delete}, {"TRUNCATE", catalog.Truncate}}
+
+// capture checks that every write to t, or to a table below it, calls f.
+func (c *checker) capture(f support.Function, t *catalog.Table) {
+	byRow := t.Kind == catalog.Partitioned || len(t.Parents)+len(t.Children) > 0
+	var missing []string
+	for _, w := range writes {
+		need := w.event
+		if byRow && need != catalog.Truncate {
+			need |= catalog.EachRow
+		}
+		if !slices.ContainsFunc(t.Triggers, func(g *catalog.Trigger) bool {
+			return g.Function == f.Name && g.Enabled == "A" && g.Events&need == need
+		}) {
+			missing = append(missing, w.name)
+		}
+	}
+	if missing != nil {
+		c.driftf(f.Table.Pos, "no trigger captures %s on %s in every session; %s", strings.Join(missing, ", "), t.ShortName(), applySupport)
+	}
+	for _, child := range t.Children {
+		if !child.ReadOnly() {
+			c.capture(f, child)
+		}
+	}
+}
+
+// leftovers warns of capture triggers that the schema has no use for.
+func (c *checker) leftovers(table *schema.Table, t *catalog.Table, function string) {
+	for _, g := range t.Triggers {
+		if catalog.IsSupport(g.Name) && g.Function != function && len(t.Parents) == 0 {
+			c.warnf(table.Pos, "table %s has capture triggers that this schema does not ask for; once no build needs them, DROP FUNCTION %s CASCADE",
+				table.Name, schema.Quote(g.Function))
+		}
+	}
+}
