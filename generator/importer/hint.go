@@ -1,0 +1,51 @@
+package importer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hotrepo/hotrepo/generator/catalog"
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+var (
+	times    = []schema.Kind{schema.KindTimestamptz, schema.KindTimestamp, schema.KindInt32, schema.KindInt64}
+	integers = []schema.Kind{schema.KindInt16, schema.KindInt32, schema.KindInt64}
+	actors   = append([]schema.Kind{schema.KindText, schema.KindUUID}, integers...)
+	secrets  = []schema.Kind{schema.KindText, schema.KindChar, schema.KindBytes}
+)
+
+// hints match a column's name in lower case, without underscores. A hint is only
+// ever a comment: the key that it suggests changes what reads and writes do.
+var hints = []struct {
+	name  *regexp.Regexp
+	kinds []schema.Kind
+	key   string
+}{
+	{regexp.MustCompile(`^((create|creation|insert)(d|ed)?(at|on|time|date|ts)|created|datecreated)$`), times, "auto: created_at"},
+	{regexp.MustCompile(`^((update|modify|modifie)d?(at|on|time|date|ts)|(last|date)?(updated|modified)(at)?|lastupdate)$`), times, "auto: updated_at"},
+	{regexp.MustCompile(`^(delete|remove|discarde)d?(at|on|time|date|ts)$`), times, "auto: deleted_at"},
+	{regexp.MustCompile(`^(createdby(id)?|createuid)$`), actors, "auto: created_by"},
+	{regexp.MustCompile(`^((updated|modified)by(id)?|updateuid)$`), actors, "auto: updated_by"},
+	{regexp.MustCompile(`^(lock|row)?version$`), integers, "auto: version"},
+	{regexp.MustCompile(`(password|passwd|secret)(hash|digest)?$`), secrets, "hidden: true"},
+}
+
+// hint returns the comment for a new column, or "".
+func (e *tableEditor) hint(c *catalog.Column) string {
+	var says []string
+	if c.Domain != "" {
+		says = append(says, "domain "+printable(c.Domain))
+	}
+	name, t := strings.ToLower(strings.ReplaceAll(c.Name, "_", "")), c.SchemaType()
+	for _, h := range hints {
+		if h.name.MatchString(name) && !t.Array && slices.Contains(h.kinds, t.Kind) && !e.t.ReadOnly() {
+			says = append(says, "perhaps "+h.key)
+		}
+	}
+	if says == nil {
+		return ""
+	}
+	return "# " + strings.Join(says, "; ")
+}
