@@ -12,6 +12,8 @@ import (
 // commands has one line for each command, in the order of the help text.
 var commands = []command{
 	{"init", "Write a starter schema and the go:generate file.", initCommand},
+	{"import", "Print a schema for an existing database.", importCommand},
+	{"check", "Report where a database and the schema disagree.", checkCommand},
 }
 
 func main() {
