@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
@@ -57,7 +58,7 @@ func (k *Keeper) Prepare(b *pgx.Batch, w *Write) {
 func (k *Keeper) Commit(ctx context.Context, tx pgx.Tx, w *Write) ([]string, error) {
 	changes := slices.Concat(w.Changes, w.taken)
 	if len(changes) == 0 || w.xid == nil {
-		return nil, outcome(tx.Commit(ctx))
+		return nil, commit(ctx, tx)
 	}
 	// Once begun, the work on the cache is finished whatever happens to the caller.
 	detached := context.WithoutCancel(ctx)
@@ -78,14 +79,14 @@ func (k *Keeper) Commit(ctx context.Context, tx pgx.Tx, w *Write) ([]string, err
 	}
 	err := Journal(ctx, tx, owed)
 	if err == nil {
-		err = outcome(tx.Commit(ctx))
+		err = commit(ctx, tx)
 	}
 	if !fenced {
 		k.distrust()
 	}
 	// Releasing before the transaction has ended would let a reader cache the old
 	// row. Readers release the fence later, when PostgreSQL says that it has.
-	if errors.Is(err, runtime.ErrCommitUnknown) || err == nil && w.Joined && tx.Conn().PgConn().TxStatus() != 'I' {
+	if errors.Is(err, runtime.ErrCommitUnknown) || err == nil && w.Joined && wasSavepoint(tx) {
 		return cells, err
 	}
 	// A fence can be evicted, so a release that fails is owed as well.
@@ -134,9 +135,15 @@ func (k *Keeper) distrust() {
 	}
 }
 
-// outcome marks an error from COMMIT unless it proves that nothing was committed.
-func outcome(err error) error {
-	if err == nil || pgconn.SafeToRetry(err) || errors.Is(err, pgx.ErrTxCommitRollback) || errors.Is(err, pgx.ErrTxClosed) {
+// commit marks an error from COMMIT unless it proves that nothing was committed.
+// pgconn.SafeToRetry is no such proof: a connection lost while the answer was
+// awaited can be reported as one that was closed already.
+func commit(ctx context.Context, tx pgx.Tx) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	err := tx.Commit(ctx)
+	if err == nil || errors.Is(err, pgx.ErrTxCommitRollback) || errors.Is(err, pgx.ErrTxClosed) {
 		return err
 	}
 	// A FATAL error ends the session, perhaps after the commit.
@@ -144,4 +151,10 @@ func outcome(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w: %w", runtime.ErrCommitUnknown, err)
+}
+
+// wasSavepoint reports whether committing tx has left its transaction running.
+func wasSavepoint(tx pgx.Tx) bool {
+	_, pooled := tx.(*pgxpool.Tx) // never a savepoint, and its connection is no longer ours to look at
+	return !pooled && tx.Conn().PgConn().TxStatus() != 'I'
 }

@@ -77,6 +77,7 @@ type Tier struct {
 
 // A Copy is the value of one entry.
 type Copy struct {
+	Key     string
 	Value   string
 	name    string
 	slots   []uint32
@@ -109,6 +110,7 @@ func (t *Tier) Serves(c *Copy, now time.Duration) bool {
 // Keep copies an entry that was found by a call that began at mark.
 func (t *Tier) Keep(e *cell.Entry, mark Mark) {
 	c := &Copy{
+		Key:     e.Key,
 		Value:   e.Value,
 		name:    e.Name,
 		slots:   append(make([]uint32, 0, 1+len(e.Seeds)), slot(e.Key)),

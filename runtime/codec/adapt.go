@@ -1,0 +1,48 @@
+package codec
+
+import "github.com/jackc/pgx/v5/pgtype"
+
+// Parse returns the field for PostgreSQL's text of a value.
+func (f *Format) Parse(text string) (string, error) {
+	field, err := f.Scan(nil, Wire{f.oid, pgtype.TextFormatCode, []byte(text)})
+	return string(field), err
+}
+
+// Convert returns the type for a go_type that is base's Go type by another name.
+func Convert[T, B any](base Type[B], to func(B) T, from func(T) B) Type[T] {
+	t := Type[T]{
+		Format: base.Format,
+		Encode: func(dst []byte, v T) ([]byte, error) { return base.Encode(dst, from(v)) },
+		Decode: func(field string) (T, error) {
+			v, err := base.Decode(field)
+			return to(v), err
+		},
+	}
+	if base.IsNull != nil {
+		t.IsNull = func(v T) bool { return base.IsNull(from(v)) }
+	}
+	return t
+}
+
+// Via returns custom with the fields of base, so that its values can be part of
+// cache keys. The fields of custom must be PostgreSQL's text.
+func Via[T any](base *Format, custom Type[T]) Type[T] {
+	return Type[T]{
+		Format: base,
+		Encode: func(dst []byte, v T) ([]byte, error) {
+			text, err := custom.Encode([]byte{}, v)
+			if err != nil {
+				return nil, err
+			}
+			return base.Scan(dst, Wire{base.oid, pgtype.TextFormatCode, text})
+		},
+		Decode: func(field string) (v T, err error) {
+			text, err := base.Text(field)
+			if err != nil {
+				return v, err
+			}
+			return custom.Decode(text)
+		},
+		IsNull: custom.IsNull,
+	}
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/hotrepo/hotrepo/runtime"
+)
+
+// translate gives err the form that callers are promised.
+func translate(table string, err error) error {
+	if _, ok := errors.AsType[*runtime.ValidationError](err); ok {
+		return err
+	}
+	if errors.Is(err, runtime.ErrNotFound) || errors.Is(err, runtime.ErrVersionMismatch) || errors.Is(err, runtime.ErrCommitUnknown) {
+		return err
+	}
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case ok && strings.HasPrefix(pgErr.Code, "23"):
+		if table == "" {
+			table = pgErr.TableName
+		}
+		return &runtime.ConstraintError{Table: table, Constraint: pgErr.ConstraintName, Columns: culprits(pgErr), Err: pgErr}
+	case table == "":
+		return err
+	case ok && strings.HasPrefix(pgErr.Code, "22"):
+		return invalid(table, runtime.FieldError{Field: pgErr.ColumnName, Rule: "type", Message: pgErr.Message})
+	}
+	return fmt.Errorf("hotrepo: %s: %w", table, err)
+}
+
+// invalid returns nil if there are no errs.
+func invalid(table string, errs ...runtime.FieldError) error {
+	if len(errs) == 0 {
+		return nil
+	}
+	return &runtime.ValidationError{Table: table, Fields: errs}
+}
+
+var (
+	// In every language, the detail of a key's violation has (a, b)=(1, 2).
+	keyDetail = regexp.MustCompile(`^[^(]*\(((?:"[^"]*"|[^"])+?)\)=\(`)
+	keyPart   = regexp.MustCompile(`(?:^|, )(?:lower\(\(?)?("(?:[^"]|"")+"|[^\s,():"]+)`)
+	ruleName  = regexp.MustCompile(`^(.+?)_(?:required|min_length|max_length|min|max|pattern|one_of|check)\d*$`)
+)
+
+// culprits returns the columns of the constraint that err is about.
+func culprits(err *pgconn.PgError) (columns []string) {
+	if err.ColumnName != "" {
+		return []string{err.ColumnName}
+	}
+	if err.Code == "23514" {
+		if rest, ok := strings.CutPrefix(err.ConstraintName, err.TableName+"_"); ok && ruleName.MatchString(rest) {
+			return ruleName.FindStringSubmatch(rest)[1:]
+		}
+	} else if key := keyDetail.FindStringSubmatch(err.Detail); key != nil {
+		for _, m := range keyPart.FindAllStringSubmatch(key[1], -1) {
+			name := strings.TrimSuffix(strings.TrimPrefix(m[1], `"`), `"`)
+			columns = append(columns, strings.ReplaceAll(name, `""`, `"`))
+		}
+	}
+	return columns
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/hotrepo/hotrepo/runtime/codec"
+)
+
+// A Row is a row that is being decoded, column by column.
+type Row struct {
+	rest string
+	err  error
+}
+
+// NewRow begins the decoding of data.
+func NewRow(data string) Row { return Row{rest: data} }
+
+// Err returns the first error of the decoding.
+func (r *Row) Err() error { return r.err }
+
+var errNull = errors.New("it is NULL, and the schema does not say nullable")
+
+// Read decodes the next field. NULL is the zero T if the column is nullable.
+func (c *Column[T]) Read(r *Row) (v T) {
+	if data, ok := c.next(r); ok {
+		var err error
+		if v, err = c.typ.Decode(data); err != nil {
+			r.fail(c.unreadable(err))
+		}
+	}
+	return v
+}
+
+// ReadPtr decodes the next field. NULL is nil.
+func (c *Column[T]) ReadPtr(r *Row) *T {
+	data, ok := c.next(r)
+	if !ok {
+		return nil
+	}
+	v, err := c.typ.Decode(data)
+	if err != nil {
+		r.fail(c.unreadable(err))
+	}
+	return &v
+}
+
+// next reports false for NULL.
+func (c *column) next(r *Row) (data string, ok bool) {
+	f, rest, ok := codec.Cut(r.rest)
+	if r.rest = rest; !ok {
+		r.fail(codec.ErrCorrupt)
+	} else if f.Null && !c.is(Nullable) {
+		r.fail(fmt.Errorf("column %s: %w", c.name, errNull))
+	}
+	return f.Data, ok && !f.Null
+}
+
+func (r *Row) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+func (c *column) unreadable(err error) error {
+	return fmt.Errorf("column %s holds a value that its Go type cannot; give it a go_type that can: %w", c.name, err)
+}
+
+// A Key is the values that a lookup is asked for.
+type Key struct {
+	data []byte
+	void bool // a value is NULL, or one that the column cannot hold
+}
+
+// Key appends v to k.
+func (c *Column[T]) Key(k *Key, v T) {
+	data, err := c.typ.Encode(k.data, v)
+	if err != nil || c.isNull(v) {
+		k.void = true
+		return
+	}
+	k.data = codec.Frame(data, len(k.data))
+}
+
+// KeyPtr appends *v to k.
+func (c *Column[T]) KeyPtr(k *Key, v *T) {
+	if v == nil {
+		k.void = true
+		return
+	}
+	c.Key(k, *v)
+}
+
+func (c *Column[T]) isNull(v T) bool { return c.is(Nullable) && c.typ.IsNull != nil && c.typ.IsNull(v) }
+
+// id returns the values as a row, or "" if no row can have them.
+func (k *Key) id() string {
+	if k.void {
+		return ""
+	}
+	return string(k.data)
+}
+
+// split appends to fields those of a row that this package made.
+func split(fields []codec.Field, row string) []codec.Field {
+	fields, _ = codec.Split(fields, row)
+	return fields
+}
+
+// project returns the row of some columns of row.
+func project(row string, columns []*column) string {
+	var stack [32]codec.Field
+	fields := split(stack[:0], row)
+	var out []byte
+	for _, c := range columns {
+		out = fields[c.index].Append(out)
+	}
+	return string(out)
+}
+
+// digest returns a hash of some columns of row.
+func digest(row string, columns []*column) uint64 {
+	var stack [32]codec.Field
+	var buf [128]byte
+	fields, out := split(stack[:0], row), buf[:0]
+	for _, c := range columns {
+		out = fields[c.index].Append(out)
+	}
+	return xxhash.Sum64(out)
+}

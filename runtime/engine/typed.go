@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// A Table is a table whose rows are R in Go, and whose ids are K.
+type Table[R, K any] struct {
+	layout   *layout
+	decode   func(string) (R, error)
+	encodeID func(*Key, K)
+}
+
+// NewTable returns the table that spec describes. encodeID is nil if it has no key.
+func NewTable[R, K any](decode func(string) (R, error), encodeID func(*Key, K), spec Spec) *Table[R, K] {
+	return &Table[R, K]{newLayout(spec), decode, encodeID}
+}
+
+func (t *Table[R, K]) untyped() *layout { return t.layout }
+
+// A Key escapes through the function that fills it, so they are reused.
+var spareKeys = sync.Pool{New: func() any { return new(Key) }}
+
+func takeKey() *Key {
+	k := spareKeys.Get().(*Key)
+	k.data, k.void = k.data[:0], false
+	return k
+}
+
+// idsOf returns the id that encode gives each of values.
+func idsOf[V any](encode func(*Key, V), values ...V) []string {
+	ids := make([]string, len(values))
+	for i, v := range values {
+		ids[i] = idOf(encode, v)
+	}
+	return ids
+}
+
+func idOf[V any](encode func(*Key, V), v V) string {
+	k := takeKey()
+	defer spareKeys.Put(k)
+	encode(k, v)
+	return k.id()
+}
+
+func (t *Table[R, K]) decodeAll(rows []string) (_ []R, err error) {
+	decoded := make([]R, len(rows))
+	for i, row := range rows {
+		if decoded[i], err = t.decode(row); err != nil {
+			return nil, err
+		}
+	}
+	return decoded, nil
+}
+
+// Unmarshal reads the JSON of an Add or an Edit into target, which has the same
+// fields and no methods.
+func (t *Table[R, K]) Unmarshal(data []byte, target any) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	for name, value := range fields {
+		nullable := func(c *column) bool { return c.name == name && c.is(Nullable) }
+		if string(value) == "null" && !slices.ContainsFunc(t.layout.columns, nullable) {
+			return fmt.Errorf("hotrepo: %s: %q cannot be null; leave the key out instead", t.layout.Name, name)
+		}
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(target)
+}
