@@ -32,7 +32,7 @@ func (p *Plan) Collisions() []Collision {
 		n.claim(pkg, owner{table: t.Table}, t.Model)
 	}
 	for _, e := range p.Schema.Enums {
-		n.claim(pkg, owner{enum: e}, e.Model)
+		n.claim(pkg, owner{enum: e}, e.Model, EnumVar(e))
 	}
 	for _, t := range p.Tables {
 		n.types(pkg, t)
@@ -128,7 +128,7 @@ func (n *namer) types(pkg scope, t *Table) {
 	if len(t.Key) > 1 {
 		n.claim(pkg, o, t.Model+KeyType)
 	}
-	for _, suffix := range []string{"Table", "Repo", "Decode", "EncodeID", "ByID", "ByIDSQL", "ByIDUpsertSQL",
+	for _, suffix := range []string{"Table", "Repo", "Decode", "EncodeID", "ByID", "ByIDSQL",
 		"ColumnsSQL", "ListSQL", "CountSQL", "LockSQL", "InsertSQL", "UpdateSQL", "DeleteSQL"} {
 		n.claim(pkg, o, t.Var(suffix))
 	}
@@ -166,7 +166,7 @@ func (n *namer) methods(pkg scope, t *Table) {
 	for _, l := range t.Lookups {
 		o, name := owner{table: t.Table, column: l.Parts[len(l.Parts)-1].Column}, t.LookupVar(l)
 		if _, taken := methods["GetBy"+l.Name]; !taken && l.Name != "ID" {
-			n.claim(pkg, o, name, name+"SQL", name+"UpsertSQL")
+			n.claim(pkg, o, name, name+"SQL")
 		}
 		n.claim(methods, o, "GetBy"+l.Name)
 	}

@@ -64,6 +64,31 @@ func FilterField(c *schema.Column, f schema.Filter) string {
 	return c.Field + schema.GoName(string(f))
 }
 
+// OrderText returns the value of the constant that sorts by s.
+func OrderText(s schema.Sort) string {
+	switch {
+	case s.Desc:
+		return "-" + s.Column.Name
+	case strings.IndexAny(s.Column.Name, "+-") == 0:
+		return "+" + s.Column.Name
+	}
+	return s.Column.Name
+}
+
+// EnumVar returns the name of the variable that holds e's codec.
+func EnumVar(e *schema.Enum) string { return Unexported(e.Model) + "Codec" }
+
+var jsonKey = regexp.MustCompile(`^[\pL\p{Nd} !#$%&()*+./:;<=>?@[\]^_{|}~-]+$`)
+
+// JSONName returns c's key in JSON: its name, or its field if encoding/json cannot
+// spell that in a tag.
+func JSONName(c *schema.Column) string {
+	if jsonKey.MatchString(c.Name) {
+		return c.Name
+	}
+	return c.Field
+}
+
 var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // fileName returns a name that Go builds and that no file system takes for

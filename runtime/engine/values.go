@@ -71,10 +71,10 @@ func Expect[N int16 | int32 | int64](v *Values, version runtime.Opt[N]) {
 }
 
 // Each returns the values of each of adds.
-func Each[A any](adds []A, values func(A) Values) []Values {
+func Each[A any](adds []A, values func(*A) Values) []Values {
 	all := make([]Values, len(adds))
-	for i, a := range adds {
-		all[i] = values(a)
+	for i := range adds {
+		all[i] = values(&adds[i])
 	}
 	return all
 }

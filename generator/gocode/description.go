@@ -1,0 +1,173 @@
+package gocode
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/internal/cascade"
+)
+
+// description writes the variables that tell the engine about the table.
+func (f *tableFile) description() {
+	t := f.t
+	for _, c := range t.Columns {
+		f.Var().Id(t.ColumnVar(c)).Op("=").Add(f.column(c))
+	}
+	f.Line()
+	for _, l := range t.Unique() {
+		f.lookup(t.LookupVar(l), l)
+	}
+	for _, r := range t.Relations {
+		f.lookup(t.ChildrenVar(r), r.Children)
+	}
+
+	newTable, encodeID := engine("NewTable"), jen.Id(t.Var("EncodeID"))
+	if t.Key == nil {
+		newTable, encodeID = newTable.Types(f.row(), f.idType()), jen.Nil()
+	}
+	f.Line().Var().Id(t.Var("Table")).Op("=").Add(newTable).Call(jen.Id(t.Var("Decode")), encodeID, engine("Spec").Add(lines(f.spec()...))).Line()
+
+	for _, r := range t.Relations {
+		f.Var().Id(t.RelationVar(r)).Op("=").Add(engine("Relation")).Types(f.row(), jen.Id(r.To.Model)).Add(lines(
+			keyed("Child", f.end(t, t.ChildrenVar(r), r.Children)),
+			keyed("Parent", f.end(r.To, r.To.LookupVar(r.Target), r.Target)),
+		)).Line()
+	}
+}
+
+var autoTraits = map[schema.Auto]string{
+	schema.CreatedAt: "CreatedAt", schema.UpdatedAt: "UpdatedAt", schema.DeletedAt: "DeletedAt",
+	schema.CreatedBy: "CreatedBy", schema.UpdatedBy: "UpdatedBy", schema.Version: "RowVersion",
+}
+
+func (f *tableFile) traits(c *schema.Column) jen.Code {
+	var all *jen.Statement
+	add := func(has bool, name string) {
+		if has && all == nil {
+			all = engine(name)
+		} else if has {
+			all.Op("|").Add(engine(name))
+		}
+	}
+	add(c.Nullable, "Nullable")
+	add(c.Hidden, "Hidden")
+	add(f.t.Listed(c), "Listed")
+	add(c.Sort, "Sortable")
+	add(c.Scope, "Scope")
+	add(c.Auto != "", autoTraits[c.Auto])
+	if all == nil {
+		return jen.Lit(0)
+	}
+	return all
+}
+
+func (f *tableFile) column(c *schema.Column) jen.Code {
+	m, r := f.types.of(c), c.Rules
+	s := engine("NewColumn").Call(jen.Lit(c.Name), jen.Lit(castOf(c)), m.base, f.traits(c))
+	rule := func(has bool, name string, args ...jen.Code) {
+		if has {
+			s.Dot(name).Call(args...)
+		}
+	}
+	rule(r.Required && (!m.opaque || !c.Type.Array), "Required")
+	rule(r.Min != "", "Min", jen.Lit(r.Min))
+	rule(r.Max != "", "Max", jen.Lit(r.Max))
+	rule(r.MinLength > 0, "MinLength", jen.Lit(r.MinLength))
+	rule(r.MaxLength > 0, "MaxLength", jen.Lit(r.MaxLength))
+	rule(r.Pattern != "", "Pattern", text(r.Pattern), jen.Lit(r.PatternInSQL))
+	rule(r.OneOf != nil, "OneOf", literals(r.OneOf)...)
+	if m.custom != nil {
+		return engine("As").Call(s, m.custom)
+	}
+	return s
+}
+
+func (f *tableFile) lookup(name string, l *plan.Lookup) {
+	parts := each(l.Parts, func(p schema.IndexPart) jen.Code {
+		if p.Lower {
+			return jen.Id(f.t.ColumnVar(p.Column)).Dot("Lower").Call()
+		}
+		return jen.Id(f.t.ColumnVar(p.Column))
+	})
+	f.Var().Id(name).Op("=").Op("&").Add(engine("Lookup")).Values(
+		keyed("Name", jen.Lit(l.Name)), keyed("Parts", jen.Index().Add(engine("Ref")).Values(parts...)), keyed("SQL", jen.Id(name+"SQL")))
+}
+
+func (f *tableFile) end(t *plan.Table, name string, l *plan.Lookup) jen.Code {
+	return jen.Id(t.Var("Table")).Dot("End").Call(jen.Id(name), jen.Func().Params(jen.Id("k").Op("*").Add(engine("Key")), jen.Id("row").Id(t.Model)).
+		Block(each(l.Columns(), func(c *schema.Column) jen.Code {
+			return jen.Id(t.ColumnVar(c)).Dot(f.types.method(c, "Key")).Call(jen.Id("k"), jen.Id("row").Dot(c.Field))
+		})...))
+}
+
+// fields gathers those fields of a struct that are not zero.
+type fields []jen.Code
+
+func (fs *fields) add(has bool, key string, value ...jen.Code) {
+	if has {
+		*fs = append(*fs, keyed(key, value...))
+	}
+}
+
+func (f *tableFile) spec() (fs fields) {
+	t := f.t
+	lookups := jen.Index().Op("*").Add(engine("Lookup"))
+	fs.add(true, "Name", jen.Lit(t.Name.String()))
+	fs.add(t.View, "View", jen.True())
+	fs.add(true, "Columns", jen.Index().Add(engine("Ref")), lines(each(t.Columns, func(c *schema.Column) jen.Code { return jen.Id(t.ColumnVar(c)) })...))
+	fs.add(t.ByID != nil, "ByID", jen.Id(t.Var("ByID")))
+	fs.add(t.Lookups != nil, "Unique", lookups, lines(each(t.Lookups, func(l *plan.Lookup) jen.Code { return jen.Id(t.LookupVar(l)) })...))
+	fs.add(t.Relations != nil, "Children", lookups, lines(each(t.Relations, func(r *plan.Relation) jen.Code { return jen.Id(t.ChildrenVar(r)) })...))
+	fs.add(t.Cascades != nil, "Cascades", jen.Index().Add(engine("Cascade")), lines(each(t.Cascades, cascadeLiteral)...))
+	fs.add(t.Order != nil, "Order", jen.Index().String().Values(each(t.Order, func(s schema.Sort) jen.Code { return jen.Lit(plan.OrderText(s)) })...))
+	if t.Cache != nil {
+		fs.add(true, "Cache", jen.Op("&").Add(engine("Cache")), lines(cacheFields(t.Cache)...))
+	}
+	fs.add(true, "SQL", engine("SQL"), lines(each(f.general(), func(s statement) jen.Code { return keyed(s.name, jen.Id(t.Var(s.name+"SQL"))) })...))
+	return fs
+}
+
+func cascadeLiteral(l cascade.Link) jen.Code {
+	effects := map[cascade.Effect]string{cascade.Deletes: "Deletes", cascade.Updates: "Updates"}
+	var fs fields
+	fs.add(true, "Parent", jen.Lit(l.Parent))
+	fs.add(true, "References", jen.Index().String().Values(literals(l.References)...))
+	fs.add(true, "Columns", jen.Index().String().Values(literals(l.Columns)...))
+	fs.add(l.OnDelete != cascade.None, "OnDelete", engine(effects[l.OnDelete]))
+	fs.add(l.OnUpdate != cascade.None, "OnUpdate", engine(effects[l.OnUpdate]))
+	return jen.Values(fs...)
+}
+
+func cacheFields(c *schema.Cache) (fs fields) {
+	addDuration := func(key string, d time.Duration) { fs.add(d != 0, key, duration(d)) }
+	addDuration("RowTTL", c.RowTTL)
+	addDuration("ListTTL", c.ListTTL)
+	addDuration("NullTTL", c.NullTTL)
+	fs.add(c.Jitter != 0, "Jitter", jen.Lit(c.Jitter))
+	addDuration("LockTTL", c.LockTTL)
+	addDuration("LockWait", c.LockWait)
+	addDuration("RefreshAhead", c.RefreshAhead)
+	fs.add(c.RefreshShare != 0, "RefreshShare", jen.Lit(c.RefreshShare))
+	fs.add(c.Capture, "Capture", jen.True())
+	if at := c.ExpireAt; at != nil {
+		addDuration("ExpireAt", time.Duration(at.Hour)*time.Hour+time.Duration(at.Minute)*time.Minute)
+		fs.add(true, "ExpireZone", jen.Lit(at.Zone))
+	}
+	if c.Local != nil {
+		fs.add(true, "LocalRows", jen.Lit(c.Local.MaxRows))
+		addDuration("MaxStale", c.Local.MaxStale)
+	}
+	return fs
+}
+
+// duration spells d in the largest unit that divides it.
+func duration(d time.Duration) jen.Code {
+	units := []time.Duration{time.Hour, time.Minute, time.Second, time.Millisecond, time.Nanosecond}
+	i := slices.IndexFunc(units, func(unit time.Duration) bool { return d%unit == 0 })
+	return jen.Lit(int(d/units[i])).Op("*").Qual("time", strings.Fields("Hour Minute Second Millisecond Nanosecond")[i])
+}

@@ -1,0 +1,137 @@
+// Package gocode writes the Go files of a plan.
+package gocode
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/hotrepo/hotrepo/generator/output"
+	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+const (
+	runtimePath = "github.com/hotrepo/hotrepo/runtime"
+	enginePath  = runtimePath + "/engine"
+	codecPath   = runtimePath + "/codec"
+	pgxPath     = "github.com/jackc/pgx/v5"
+	poolPath    = pgxPath + "/pgxpool"
+	pgtypePath  = pgxPath + "/pgtype"
+	redisPath   = "github.com/redis/go-redis/v9"
+	decimalPath = "github.com/shopspring/decimal"
+	uuidPath    = "github.com/google/uuid"
+)
+
+// Files returns the Go files of p. Each go_type is looked up from outDir, and a
+// mistake in one is returned as [schema.Errors].
+func Files(p *plan.Plan, outDir string) (output.Files, error) {
+	types, err := resolveTypes(p.Schema, outDir)
+	if err != nil {
+		return nil, err
+	}
+	files := output.Files{}
+	if files["hotrepo_gen.go"], err = render(packageFile(p, types)); err != nil {
+		return nil, err
+	}
+	for _, t := range p.Tables {
+		f := &tableFile{newFile(p.Schema, types), t, types}
+		f.models()
+		f.repository()
+		f.statements()
+		f.description()
+		f.mappings()
+		if files[t.File], err = render(f.File); err != nil {
+			return nil, fmt.Errorf("table %s: %w", t.Name, err)
+		}
+	}
+	return files, nil
+}
+
+// A tableFile is the file of one table.
+type tableFile struct {
+	*jen.File
+	t     *plan.Table
+	types *goTypes
+}
+
+func newFile(s *schema.Schema, types *goTypes) *jen.File {
+	f := jen.NewFilePathName(types.self, s.Package)
+	f.HeaderComment(output.Header)
+	f.ImportNames(map[string]string{
+		runtimePath: "runtime", enginePath: "engine", codecPath: "codec", pgxPath: "pgx", poolPath: "pgxpool", pgtypePath: "pgtype",
+		redisPath: "redis", decimalPath: "decimal", uuidPath: "uuid", "iter": "iter", "net/netip": "netip",
+	})
+	f.ImportNames(types.imports)
+	return f
+}
+
+func render(f *jen.File) ([]byte, error) {
+	var raw bytes.Buffer
+	if err := f.Render(&raw); err != nil {
+		return nil, err
+	}
+	return groupImports(raw.Bytes()), nil
+}
+
+// groupImports puts the standard library's imports first, and apart.
+func groupImports(source []byte) []byte {
+	before, rest, ok := strings.Cut(string(source), "\nimport (\n")
+	if !ok {
+		return source
+	}
+	block, after, _ := strings.Cut(rest, ")\n")
+	var standard, others string
+	for line := range strings.Lines(block) {
+		if host, _, _ := strings.Cut(line, "/"); strings.Contains(host, ".") {
+			others += line
+		} else {
+			standard += line
+		}
+	}
+	return []byte(before + "\nimport (\n" + strings.Trim(standard+"\n"+others, "\n") + "\n)\n" + after)
+}
+
+func engine(name string) *jen.Statement  { return jen.Qual(enginePath, name) }
+func runtime(name string) *jen.Statement { return jen.Qual(runtimePath, name) }
+func opt(t jen.Code) *jen.Statement      { return runtime("Opt").Index(t) }
+func ctxParam() *jen.Statement           { return jen.Id("ctx").Qual("context", "Context") }
+
+// lines is a composite literal's braces, with an element on each line.
+func lines(elements ...jen.Code) *jen.Statement {
+	return jen.Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, elements...)
+}
+
+func keyed(key string, value ...jen.Code) *jen.Statement { return jen.Id(key).Op(":").Add(value...) }
+
+// doc returns a comment that a declaration follows.
+func doc(format string, args ...any) *jen.Statement {
+	s := jen.Null()
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		s.Comment("// " + line).Line()
+	}
+	return s
+}
+
+// shown returns users' text in a form that cannot end a comment.
+func shown(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func each[T any](items []T, code func(T) jen.Code) []jen.Code {
+	codes := make([]jen.Code, len(items))
+	for i, item := range items {
+		codes[i] = code(item)
+	}
+	return codes
+}
+
+func literals(texts []string) []jen.Code {
+	return each(texts, func(text string) jen.Code { return jen.Lit(text) })
+}

@@ -1,0 +1,97 @@
+package gocode
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+// mappings writes the functions between the structs and the engine's columns,
+// with a line for each field.
+func (f *tableFile) mappings() {
+	t := f.t
+	f.Func().Id(t.Var("Decode")).Params(jen.Id("data").String()).Params(jen.Id("row").Id(t.Model), jen.Id("_").Error()).BlockFunc(func(g *jen.Group) {
+		g.Id("r").Op(":=").Add(engine("NewRow")).Call(jen.Id("data"))
+		for _, c := range t.Columns {
+			g.Id("row").Dot(c.Field).Op("=").Add(f.call(c, f.types.method(c, "Read"), "&r"))
+		}
+		g.Return(jen.Id("row, r.Err()"))
+	}).Line()
+
+	if t.Key != nil {
+		f.Func().Id(t.Var("EncodeID")).Params(jen.Id("k").Op("*").Add(engine("Key")), jen.Id("id").Add(f.idType())).Block(each(t.Key, func(c *schema.Column) jen.Code {
+			if len(t.Key) == 1 {
+				return f.call(c, "Key", "k, id")
+			}
+			return f.call(c, "Key", "k, id."+c.Field)
+		})...).Line()
+	}
+	f.gatherer("w", plan.WhereType, "filter", "f", "Filter", f.conditions)
+	if !t.View {
+		f.gatherer("a", plan.AddType, "values", "v", "Values", f.added)
+		f.unmarshal("a", plan.AddType)
+	}
+	if t.Writable() {
+		f.gatherer("e", plan.EditType, "values", "v", "Values", f.edited)
+		f.unmarshal("e", plan.EditType)
+	}
+}
+
+func (f *tableFile) call(c *schema.Column, method, args string) *jen.Statement {
+	return jen.Id(f.t.ColumnVar(c)).Dot(method).Call(jen.Id(args))
+}
+
+// gatherer writes a method that fills its result by the statements for each column.
+func (f *tableFile) gatherer(receiver, suffix, name, result, resultType string, statements func(*schema.Column) []jen.Code) {
+	var body []jen.Code
+	for _, c := range f.t.Columns {
+		body = append(body, statements(c)...)
+	}
+	f.Func().Params(jen.Id(receiver).Op("*").Id(f.t.Model + suffix)).Id(name).Params().Params(jen.Id(result).Add(engine(resultType))).
+		Block(append(body, jen.Return(jen.Id(result)))...).Line()
+}
+
+func (f *tableFile) conditions(c *schema.Column) []jen.Code {
+	return each(c.Filters, func(filter schema.Filter) jen.Code {
+		name, field := schema.GoName(string(filter)), "w."+plan.FilterField(c, filter)
+		if filter == schema.Contains && c.Type.Array {
+			name = "Includes"
+		} else if filter == schema.In || filter == schema.Prefix || filter == schema.Contains || filter == schema.IsNull {
+			return f.call(c, name, "&f, "+field)
+		}
+		return jen.Id(f.t.ColumnVar(c)).Dot("Where").Call(jen.Id("&f"), engine(name), jen.Id(field))
+	})
+}
+
+func (f *tableFile) added(c *schema.Column) []jen.Code {
+	method := "Set"
+	if !plan.Settable(c) {
+		return nil
+	} else if c.DefaultSQL != "" {
+		method = "SetOpt"
+	}
+	return []jen.Code{f.call(c, f.types.method(c, method), "&v, a."+c.Field)}
+}
+
+func (f *tableFile) edited(c *schema.Column) (statements []jen.Code) {
+	if f.t.Editable(c) {
+		statements = append(statements, f.call(c, f.types.method(c, "SetOpt"), "&v, e."+c.Field))
+	}
+	if c.Counter {
+		statements = append(statements, f.call(c, "Increment", "&v, e."+c.Field+"By"))
+	}
+	if c.Auto == schema.Version {
+		statements = append(statements, engine("Expect").Call(jen.Id("&v, e.IfVersion")))
+	}
+	return statements
+}
+
+func (f *tableFile) unmarshal(receiver, suffix string) {
+	name := f.t.Model + suffix
+	f.Add(doc("UnmarshalJSON refuses an unknown key, and null for a column that is not nullable.")).
+		Func().Params(jen.Id(receiver).Op("*").Id(name)).Id("UnmarshalJSON").Params(jen.Id("data").Index().Byte()).Error().Block(
+		jen.Type().Id("plain").Id(name),
+		jen.Return(jen.Id(f.t.Var("Table")).Dot("Unmarshal").Call(jen.Id("data"), jen.Id("(*plain)("+receiver+")"))),
+	).Line()
+}

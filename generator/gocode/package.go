@@ -1,0 +1,119 @@
+package gocode
+
+import (
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+// version is the form of the code written here; see engine.Version.
+const version = 1
+
+// packageFile returns hotrepo_gen.go.
+func packageFile(p *plan.Plan, types *goTypes) *jen.File {
+	f := newFile(p.Schema, types)
+	f.Anon("embed")
+	if slices.ContainsFunc(p.Tables, func(t *plan.Table) bool { return t.Cache != nil && t.Cache.ExpireAt != nil }) {
+		f.Anon("time/tzdata") // a container may have no zones of its own
+	}
+	f.Add(doc("If either of these does not compile, this file and the runtime are from releases\nthat do not fit. Run go generate.")).Const().Defs(
+		jen.Id("_").Op("=").Add(engine("VersionGap")).Call(engine("Version").Op("-").Lit(version)),
+		jen.Id("_").Op("=").Add(engine("VersionGap")).Call(jen.Lit(version).Op("-").Add(engine("MinVersion"))),
+	).Line()
+	f.Add(doc("SchemaSQL creates the tables.\n")).Comment("//go:embed schema_gen.sql").Line().Var().Id("SchemaSQL").String().Line()
+	f.Add(doc("SupportSQL creates the journal and the triggers. It is safe to apply again.\n")).
+		Comment("//go:embed support_gen.sql").Line().Var().Id("SupportSQL").String().Line()
+
+	repositories(f, p)
+	dbType(f)
+	txType(f)
+	for _, e := range p.Schema.Enums {
+		enum(f, p, e)
+	}
+	return f
+}
+
+func repositories(f *jen.File, p *plan.Plan) {
+	tables := each(p.Tables, func(t *plan.Table) jen.Code { return jen.Id(t.Var("Table")) })
+	f.Var().Id("hotrepoSchema").Op("=").Add(engine("NewSchema")).
+		Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: true}, slices.Insert(tables, 0, jen.Code(jen.Lit(p.Schema.Prefix)))...).Line()
+
+	f.Add(doc("Repositories has a repository for each table. A [DB] and a [Tx] both embed it.")).
+		Type().Id("Repositories").Struct(each(p.Tables, func(t *plan.Table) jen.Code {
+		return doc("%s is for %s.", t.Model, shown(t.Name.String())).Id(t.Model).Id(t.Model + plan.RepositoryType)
+	})...).Line()
+
+	f.Func().Id("hotrepoRepositories").Params(jen.Id("s").Op("*").Add(engine("Session"))).Params(jen.Id("r").Id("Repositories")).BlockFunc(func(g *jen.Group) {
+		for _, t := range p.Tables {
+			g.Id("r").Dot(t.Model).Op("=").Id(t.Var("Repo")).Values(jen.Id("s"))
+		}
+		g.Return(jen.Id("r"))
+	}).Line()
+}
+
+func txFunc() *jen.Statement { return jen.Id("f").Func().Params(jen.Op("*").Id("Tx")).Error() }
+
+// wrapped is f, as a function of the engine's transaction.
+func wrapped() *jen.Statement {
+	return jen.Func().Params(jen.Id("inner").Op("*").Add(engine("Tx"))).Error().Values(jen.Return(jen.Id("f(hotrepoTx(inner))")))
+}
+
+func dbType(f *jen.File) {
+	f.Add(doc("DB is the tables, behind the cache. It is safe for concurrent use.")).
+		Type().Id("DB").Struct(jen.Id("Repositories"), jen.Id("db").Op("*").Add(engine("DB"))).Line()
+
+	f.Add(doc("Open connects the repositories to PostgreSQL and to Redis. With a nil client the\n"+
+		"cache is in memory, which suits one process. Open changes no schema: apply\n[SchemaSQL] and [SupportSQL] first.")).
+		Func().Id("Open").Params(ctxParam(), jen.Id("pool").Op("*").Qual(poolPath, "Pool"), jen.Id("client").Qual(redisPath, "UniversalClient"),
+		jen.Id("options").Op("...").Add(runtime("Option"))).Params(jen.Op("*").Id("DB"), jen.Error()).Block(
+		jen.Id("db, err := hotrepoSchema.Open(ctx, pool, client, options)"),
+		jen.If(jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Nil(), jen.Err())),
+		jen.Return(jen.Id("&DB{hotrepoRepositories(&db.Session), db}"), jen.Nil()),
+	).Line()
+
+	method := func(comment string) *jen.Statement {
+		return f.Line().Add(doc("%s", comment)).Func().Params(jen.Id("db *DB"))
+	}
+	method("Close stops the background work. The pool and the client stay open.").Id("Close").Params().Block(jen.Id("db.db.Close()"))
+	method("Stats returns what the cache has done since Open.").Id("Stats").Params().Add(runtime("Stats")).Block(jen.Return(jen.Id("db.db.Stats()")))
+	method("Tx runs f once in a transaction, which it commits if f returns nil.").Id("Tx").Params(ctxParam(), txFunc()).Error().
+		Block(jen.Return(jen.Id("db.TxWith").Call(jen.Id("ctx"), runtime("TxOptions").Values(), jen.Id("f"))))
+	method("TxWith is Tx with an isolation level, and retries for serialization failures.").
+		Id("TxWith").Params(ctxParam(), jen.Id("options").Add(runtime("TxOptions")), txFunc()).Error().
+		Block(jen.Return(jen.Id("db.db.Tx").Call(jen.Id("ctx"), jen.Id("options"), wrapped())))
+	method("Join wraps a transaction that was begun elsewhere. End it with [Tx.Commit]; if it\nis committed directly, the cache follows within a second.").
+		Id("Join").Params(jen.Id("tx").Qual(pgxPath, "Tx")).Op("*").Id("Tx").Block(jen.Return(jen.Id("hotrepoTx(db.db.Join(tx))")))
+}
+
+func txType(f *jen.File) {
+	f.Line().Add(doc("Tx is the tables inside a transaction, whose reads go to PostgreSQL. It is for\none goroutine at a time.")).
+		Type().Id("Tx").Struct(jen.Id("Repositories"), jen.Id("tx").Op("*").Add(engine("Tx"))).Line()
+	f.Func().Id("hotrepoTx").Params(jen.Id("tx").Op("*").Add(engine("Tx"))).Op("*").Id("Tx").
+		Block(jen.Return(jen.Id("&Tx{hotrepoRepositories(&tx.Session), tx}")))
+
+	method := func(comment string) *jen.Statement {
+		return f.Line().Add(doc("%s", comment)).Func().Params(jen.Id("tx *Tx"))
+	}
+	method("Tx runs f under a savepoint, which it rolls back to unless f returns nil.").Id("Tx").Params(ctxParam(), txFunc()).Error().
+		Block(jen.Return(jen.Id("tx.tx.Tx").Call(jen.Id("ctx"), wrapped())))
+	method("Conn runs your own SQL in the transaction.").Id("Conn").Params().Add(runtime("DBTX")).Block(jen.Return(jen.Id("tx.tx.Conn()")))
+	method("Commit commits a transaction from [DB.Join].").Id("Commit").Params(ctxParam()).Error().Block(jen.Return(jen.Id("tx.tx.Commit(ctx)")))
+	method("Rollback rolls back a transaction from [DB.Join].").Id("Rollback").Params(ctxParam()).Error().Block(jen.Return(jen.Id("tx.tx.Rollback(ctx)")))
+}
+
+func enum(f *jen.File, p *plan.Plan, e *schema.Enum) {
+	f.Line().Add(doc("%s is a label of the enum %s.", e.Model, shown(e.Name.String()))).Type().Id(e.Model).String().Line()
+	f.Add(doc("The labels of %s.", e.Model)).Const().Defs(each(e.Values, func(v *schema.EnumValue) jen.Code {
+		return jen.Id(e.Model + v.Field).Id(e.Model).Op("=").Lit(v.Label)
+	})...)
+	for _, t := range p.Tables {
+		if slices.ContainsFunc(t.Columns, func(c *schema.Column) bool { return c.Type.Enum == e }) {
+			labels := each(e.Values, func(v *schema.EnumValue) jen.Code { return jen.Id(e.Model + v.Field) })
+			f.Line().Var().Id(plan.EnumVar(e)).Op("=").Add(codec("Enum")).Call(jen.Index().Id(e.Model).Add(lines(labels...)).Op("..."))
+			return
+		}
+	}
+}

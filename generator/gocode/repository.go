@@ -1,0 +1,194 @@
+package gocode
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/schema"
+)
+
+// A method is one method of a repository.
+type method struct {
+	name, comment string
+	params        []jen.Code // after the context
+	results       []jen.Code
+	body          []jen.Code
+}
+
+// repository writes the interface and its implementation.
+func (f *tableFile) repository() {
+	t := f.t
+	methods := slices.Concat(f.reads(), f.lists(), f.relations(), f.writes())
+	signature := func(m method) *jen.Statement {
+		return jen.Id(m.name).Params(append([]jen.Code{ctxParam()}, m.params...)...).Params(m.results...)
+	}
+	name := t.Model + plan.RepositoryType
+	f.Add(doc("%s is the way to %s. It will gain methods, so a test\ndouble must embed it.", name, shown(t.Name.String()))).
+		Type().Id(name).InterfaceFunc(func(g *jen.Group) {
+		for _, m := range methods {
+			g.Add(doc("%s %s", m.name, m.comment), signature(m))
+		}
+		g.Line().Id("mustEmbed").Params()
+	}).Line()
+
+	f.Type().Id(t.Var("Repo")).Id("struct").Values(jen.Id("s").Op("*").Add(engine("Session"))).Line()
+	f.Func().Params(jen.Id(t.Var("Repo"))).Id("mustEmbed").Params().Values().Line()
+	for _, m := range methods {
+		f.Func().Params(jen.Id("r").Id(t.Var("Repo"))).Add(signature(m)).Block(m.body...).Line()
+	}
+}
+
+// forward returns a body that passes args on to a method of the engine's table.
+func (f *tableFile) forward(name string, args ...jen.Code) []jen.Code {
+	return []jen.Code{jen.Return(jen.Id(f.t.Var("Table")).Dot(name).Call(append([]jen.Code{jen.Id("ctx"), jen.Id("r.s")}, args...)...))}
+}
+
+func orError(result jen.Code) []jen.Code { return []jen.Code{result, jen.Error()} }
+
+func (f *tableFile) row() *jen.Statement  { return jen.Id(f.t.Model) }
+func (f *tableFile) rows() *jen.Statement { return jen.Index().Id(f.t.Model) }
+
+func (f *tableFile) idType() *jen.Statement {
+	switch len(f.t.Key) {
+	case 0:
+		return jen.Struct()
+	case 1:
+		return f.types.value(f.t.Key[0])
+	}
+	return jen.Id(f.t.Model + plan.KeyType)
+}
+
+func (f *tableFile) byID(more ...jen.Code) []jen.Code {
+	return append([]jen.Code{jen.Id("id").Add(f.idType())}, more...)
+}
+
+func (f *tableFile) byIDs() []jen.Code { return []jen.Code{jen.Id("ids").Index().Add(f.idType())} }
+
+func rowOptions() jen.Code { return jen.Id("options").Op("...").Add(runtime("RowOption")) }
+
+func (f *tableFile) reads() (methods []method) {
+	t := f.t
+	if t.ByID != nil {
+		methods = append(methods,
+			method{"GetByID", "returns the row, or runtime.ErrNotFound.", f.byID(), orError(f.row()), f.forward("GetByID", jen.Id("id"))},
+			method{"GetByIDs", "returns the rows in the order asked, and leaves out missing ones.", f.byIDs(), orError(f.rows()), f.forward("GetByIDs", jen.Id("ids"))})
+	}
+	for _, l := range t.Lookups {
+		m := method{name: "GetBy" + l.Name, comment: "returns the row that has " + described(l) + ", or runtime.ErrNotFound.", results: orError(f.row())}
+		m.body = append(m.body, jen.Var().Id("k").Add(engine("Key")))
+		for i, name := range f.paramNames(l.Columns()) {
+			c := l.Parts[i].Column
+			m.params = append(m.params, jen.Id(name).Add(f.types.value(c)))
+			m.body = append(m.body, jen.Id(t.ColumnVar(c)).Dot("Key").Call(jen.Id("&k"), jen.Id(name)))
+		}
+		m.body = append(m.body, f.forward("GetBy", jen.Id(t.LookupVar(l)), jen.Id("k"))...)
+		methods = append(methods, m)
+	}
+	if t.Writable() {
+		methods = append(methods, method{"GetForUpdate", "returns the row and locks it. It is an error outside a transaction.",
+			f.byID(rowOptions()), orError(f.row()), f.forward("GetForUpdate", jen.Id("id, options"))})
+	}
+	return methods
+}
+
+func described(l *plan.Lookup) string {
+	names := make([]string, len(l.Parts))
+	for i, p := range l.Parts {
+		if names[i] = shown(p.Column.Name); p.Lower {
+			names[i] += " (in any letter case)"
+		}
+	}
+	return "this " + strings.Join(names, " and ")
+}
+
+// paramNames returns names that hide nothing that a method's body uses.
+func (f *tableFile) paramNames(columns []*schema.Column) (names []string) {
+	for _, c := range columns {
+		name := plan.Unexported(c.Field)
+		for token.IsKeyword(name) || types.Universe.Lookup(name) != nil || slices.Contains([]string{"ctx", "r", "k", "engine"}, name) ||
+			slices.Contains(names, name) {
+			name += "Value"
+		}
+		for _, suffix := range []string{"Table", "Col", "By"} {
+			if strings.HasPrefix(name, f.t.Var(suffix)) {
+				name = fmt.Sprint("value", len(names)+1)
+			}
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func (f *tableFile) lists() []method {
+	where := []jen.Code{jen.Id("where").Id(f.t.Model + plan.WhereType)}
+	query := engine("Query").Add(lines(
+		keyed("Filter", jen.Id("q.Where.filter()")).Op(",").Add(keyed("Order", engine("Order").Call(jen.Id("q.OrderBy")))),
+		jen.Id("Page: q.Page, PageSize: q.PageSize, After: q.After, SkipCount: q.SkipCount"),
+	))
+	return []method{
+		{"List", "returns one page of rows.", []jen.Code{jen.Id("q").Id(f.t.Model + plan.QueryType)},
+			orError(runtime("Page").Index(f.row())), f.forward("List", query)},
+		{"Count", "returns how many rows match.", where, orError(jen.Int64()), f.forward("Count", jen.Id("where.filter()"))},
+		{"All", "yields each row that matches, from PostgreSQL, and ends at the first error.", where,
+			[]jen.Code{jen.Qual("iter", "Seq2").Types(f.row(), jen.Error())}, f.forward("All", jen.Id("where.filter()"))},
+	}
+}
+
+func (f *tableFile) relations() (methods []method) {
+	for _, r := range f.t.Relations {
+		follow := func(name, arg string) []jen.Code {
+			return []jen.Code{jen.Return(jen.Id(f.t.RelationVar(r)).Dot(name).Call(jen.Id("ctx, r.s"), jen.Id(arg)))}
+		}
+		parent := shown(r.To.Name.String())
+		methods = append(methods,
+			method{"Load" + r.Relation, "returns, for each of rows, the row of " + parent + " that it refers to, or nil.",
+				[]jen.Code{jen.Id("rows").Add(f.rows())}, orError(jen.Index().Op("*").Id(r.To.Model)), follow("Parents", "rows")},
+			method{"ListBy" + r.Relation, "returns, for each of parents, the rows that refer to it, in the default order.",
+				[]jen.Code{jen.Id("parents").Index().Id(r.To.Model)}, orError(jen.Index().Add(f.rows())), follow("Children", "parents")})
+	}
+	return methods
+}
+
+func (f *tableFile) writes() []method {
+	t := f.t
+	if t.View {
+		return nil
+	}
+	add := []jen.Code{jen.Id("add").Id(t.Model + plan.AddType)}
+	methods := []method{
+		{"Add", "inserts a row, and returns it as stored.", add, orError(f.row()), f.forward("Add", jen.Id("add.values()"))},
+		{"AddMany", "inserts all of the rows or none, and returns them in order.", []jen.Code{jen.Id("adds").Index().Id(t.Model + plan.AddType)},
+			orError(f.rows()), f.forward("AddMany", engine("Each").Call(jen.Id("adds"), jen.Id("(*"+t.Model+plan.AddType+").values")))},
+	}
+	for _, l := range t.Unique() {
+		if l.Upsert {
+			methods = append(methods, method{"UpsertBy" + l.Name, "writes the given fields to the row that has " + described(l) + ", or else adds one.",
+				add, orError(f.row()), f.forward("Upsert", jen.Id(t.LookupVar(l)), jen.Id("add.values()"))})
+		}
+	}
+	onlyError := []jen.Code{jen.Error()}
+	removes, soft := "deletes the row", t.Auto(schema.DeletedAt) != nil
+	if soft {
+		removes = "marks the row as deleted"
+	}
+	if t.Writable() {
+		methods = append(methods,
+			method{"Edit", "changes the row and returns it, or runtime.ErrNotFound.", f.byID(jen.Id("edit").Id(t.Model + plan.EditType)),
+				orError(f.row()), f.forward("Edit", jen.Id("id, edit.values()"))},
+			method{"Remove", removes + ", or returns runtime.ErrNotFound.", f.byID(rowOptions()), onlyError, f.forward("Remove", jen.Id("id, options"))},
+			method{"RemoveMany", "removes those of the rows that exist, and returns their number.", f.byIDs(),
+				orError(jen.Int64()), f.forward("RemoveMany", jen.Id("ids"))})
+	}
+	if t.Writable() && soft {
+		methods = append(methods,
+			method{"Restore", "brings back a removed row, or returns runtime.ErrNotFound.", f.byID(), orError(f.row()), f.forward("Restore", jen.Id("id"))},
+			method{"Purge", "deletes the row for good, whether or not it was removed.", f.byID(), onlyError, f.forward("Purge", jen.Id("id"))})
+	}
+	return append(methods, method{"Flush", "drops all that is cached of the table, in every process.", nil, onlyError, f.forward("Flush")})
+}
