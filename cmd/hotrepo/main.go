@@ -12,8 +12,12 @@ import (
 // commands has one line for each command, in the order of the help text.
 var commands = []command{
 	{"init", "Write a starter schema and the go:generate file.", initCommand},
+	{"generate", "Write the Go package and its SQL.", generateCommand},
+	{"diff", "Print a unified diff of what generate would change.", diffCommand},
+	{"explain", "Say, per table, what each write invalidates.", explainCommand},
 	{"import", "Print a schema for an existing database.", importCommand},
 	{"check", "Report where a database and the schema disagree.", checkCommand},
+	{"version", "Print the version.", versionCommand},
 }
 
 func main() {

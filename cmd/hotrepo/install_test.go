@@ -1,0 +1,107 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/zip"
+
+	"github.com/hotrepo/hotrepo/internal/testenv"
+)
+
+var release = module.Version{Path: "github.com/hotrepo/hotrepo", Version: "v0.1.0"}
+
+// execute runs a program in dir and returns what it printed.
+func execute(t *testing.T, dir, program string, args ...string) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", cmd, err, out, &stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// publish releases the checkout in the folder of a module proxy, and in a git repository.
+func publish(t *testing.T, root string) (proxy, repository string) {
+	t.Helper()
+	proxy, repository = t.TempDir(), t.TempDir()
+	var archive bytes.Buffer
+	if err := zip.CreateFromDir(&archive, release, root); err != nil {
+		t.Fatal(err)
+	}
+	stem := filepath.Join(proxy, release.Path, "@v", release.Version)
+	putFile(t, stem+".zip", archive.String())
+	if err := zip.Unzip(repository, release, stem+".zip"); err != nil {
+		t.Fatal(err)
+	}
+	putFile(t, stem+".mod", testenv.ReadFile(t, filepath.Join(repository, "go.mod")))
+	putFile(t, stem+".info", `{"Version": "`+release.Version+`"}`)
+	putFile(t, filepath.Join(filepath.Dir(stem), "list"), release.Version+"\n")
+
+	for _, args := range []string{"init -b main", "add --force .", "-c user.name=test -c user.email=test@example.com commit -m Release", "tag " + release.Version} {
+		execute(t, repository, "git", strings.Fields(args)...)
+	}
+	return proxy, repository
+}
+
+// TestInstall does what a new user does, in an empty module that knows nothing
+// of the checkout. It has a module cache of its own, filled from the usual one.
+func TestInstall(t *testing.T) {
+	root, cache := testenv.Root(t), t.TempDir()
+	execute(t, root, "go", "mod", "download")
+	dependencies := "file://" + execute(t, root, "go", "env", "GOMODCACHE") + "/cache/download"
+	program := testenv.ReadFile(t, "testdata/newcomer/main.go")
+	for name, value := range map[string]string{
+		"GOMODCACHE": cache, "GOFLAGS": "-modcacherw", "GOENV": "off", "GOWORK": "off", "GOSUMDB": "off", "GOPRIVATE": "", "GONOPROXY": "",
+		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_ALLOW_PROTOCOL": "file",
+	} {
+		t.Setenv(name, value)
+	}
+	proxy, repository := publish(t, root)
+
+	for source, env := range map[string]map[string]string{
+		"zip": {"GOPROXY": "file://" + proxy + "," + dependencies},
+		"git": {
+			"GOPROXY": dependencies, "GOPRIVATE": release.Path, "GIT_CONFIG_COUNT": "1",
+			"GIT_CONFIG_KEY_0": "url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0": "https://" + release.Path,
+		},
+	} {
+		t.Run(source, func(t *testing.T) {
+			for name, value := range env {
+				t.Setenv(name, value)
+			}
+			// Each source must supply hotrepo itself.
+			for _, folder := range []string{cache, filepath.Join(cache, "cache", "download")} {
+				if err := os.RemoveAll(filepath.Join(folder, filepath.Dir(release.Path))); err != nil {
+					t.Fatal(err)
+				}
+			}
+			app := t.TempDir()
+			goCommand := func(args string) string { return execute(t, app, "go", strings.Fields(args)...) }
+			goCommand("mod init example.com/app")
+			goCommand("get -tool " + release.Path + "/cmd/hotrepo@latest")
+			goCommand("tool hotrepo init --out store")
+			// The tour of the format needs more of the dependencies.
+			putFile(t, filepath.Join(app, "hotrepo.yaml"), testenv.ReadFile(t, filepath.Join(root, "schema.example.yaml")))
+			goCommand("tool hotrepo init")
+			goCommand("generate ./...")
+			goCommand("tool hotrepo diff")
+			goCommand("build ./...")
+			if got := goCommand("tool hotrepo version"); !strings.HasPrefix(got, "hotrepo "+release.Version) {
+				t.Errorf("version printed %q", got)
+			}
+			putFile(t, filepath.Join(app, "cmd", "main.go"), program)
+			if got, want := goCommand("run ./cmd "+testenv.Database(t)), "1 first false\n1 first true\n1 of 1"; got != want {
+				t.Errorf("the program printed\n%s\nwant\n%s", got, want)
+			}
+		})
+	}
+}
