@@ -29,3 +29,5 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 )
+
+tool github.com/hotrepo/hotrepo/cmd/hotrepo
