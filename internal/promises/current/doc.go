@@ -1,0 +1,2 @@
+// Package current is the build that the tests of the promises run.
+package current

@@ -1,0 +1,137 @@
+package promises
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotrepo/hotrepo/internal/promises/current"
+	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/runtime"
+)
+
+func TestWriterCutOffFromRedis(t *testing.T) {
+	w := newWorld(t)
+	link := testenv.Proxy(t, w.redis.Addr())
+	writer, reader := w.openOn(w.pool, w.client(link.Addr())), w.open()
+	before := w.warmAll(writer)
+	link.Cut()
+	w.check(rename(t.Context(), writer.Item, "new"))
+	w.expectChanged(writer, before)
+	time.Sleep(promised)
+	w.expectChanged(reader, before)
+	link.Restore()
+	w.expectRecovered(writer)
+	testenv.Eventually(t, "the journal is empty", func() bool { return w.journalRows() == 0 })
+}
+
+func TestOwedInvalidationOutlivesItsProcess(t *testing.T) {
+	w := newWorld(t)
+	link := testenv.Proxy(t, w.redis.Addr())
+	writer := w.openOn(w.pool, w.client(link.Addr()))
+	before := w.warmAll(writer)
+	link.Cut()
+	w.check(rename(t.Context(), writer.Item, "new"))
+	writer.Close()
+	w.expectChanged(w.open(), before)
+}
+
+func TestJoinedTransaction(t *testing.T) {
+	w := newWorld(t)
+	writer, reader := w.open(), w.open()
+
+	before := w.warmAll(reader)
+	tx := writer.Join(must(w.pool.Begin(t.Context())))
+	w.check(rename(t.Context(), tx.Item, "through the wrapper"))
+	w.check(tx.Commit(t.Context()))
+	w.expectChanged(reader, before)
+
+	before = w.warmAll(reader)
+	own := must(w.pool.Begin(t.Context()))
+	w.check(rename(t.Context(), writer.Join(own).Item, "behind its back"))
+	w.check(own.Commit(t.Context()))
+	time.Sleep(promised)
+	w.expectChanged(reader, before)
+
+	before = w.warmAll(reader)
+	own = must(w.pool.Begin(t.Context()))
+	tx = writer.Join(must(own.Begin(t.Context())))
+	w.check(rename(t.Context(), tx.Item, "under a savepoint"))
+	w.check(tx.Commit(t.Context()))
+	takeSurvey(t.Context(), reader) // would cache the old row, had the fence been released
+	w.check(own.Commit(t.Context()))
+	w.expectChanged(reader, before)
+	w.expectRecovered(reader)
+}
+
+func TestUnreadableJournalRowFlushesItsTable(t *testing.T) {
+	w := newWorld(t)
+	db := w.open()
+	for _, values := range []string{`'[1]'`, `'{"other": "1"}'`} {
+		before := w.warmAll(db)
+		w.exec(`UPDATE item SET kind = kind + 1; INSERT INTO hotrepo_journal (relation, new) VALUES ('item', ` + values + `)`)
+		time.Sleep(promised)
+		w.expectChanged(db, before)
+		w.expectRecovered(db)
+	}
+}
+
+func TestCommitWithNoAnswer(t *testing.T) {
+	// COMMIT waits for a lock that the test holds, in a trigger that nothing runs early.
+	w := newWorld(t, `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF TG_OP = 'UPDATE' THEN SET CONSTRAINTS ALL DEFERRED; INSERT INTO late VALUES (1);
+			ELSE PERFORM pg_advisory_xact_lock(1); END IF;
+			RETURN NULL; END $$;
+		CREATE TABLE late (n integer);
+		CREATE CONSTRAINT TRIGGER stall AFTER INSERT ON late DEFERRABLE FOR EACH ROW EXECUTE FUNCTION stall()`)
+	link := testenv.Proxy(t, testenv.Postgres(t).Addr())
+	far := must(url.Parse(w.url))
+	far.Host = link.Addr()
+	reader := w.open()
+	writer := w.openNext(testenv.Pool(t, far.String()), `CREATE TRIGGER stall AFTER UPDATE ON item FOR EACH ROW EXECUTE FUNCTION stall()`)
+	before := w.warmAll(reader)
+
+	holder := must(w.pool.Begin(t.Context()))
+	must(holder.Exec(t.Context(), `SELECT pg_advisory_xact_lock(1)`))
+	failed := make(chan error)
+	go func() { failed <- renameNext(t.Context(), writer, "new") }()
+	waiting := func() (n int) {
+		w.check(w.pool.QueryRow(t.Context(), `SELECT count(*) FROM pg_stat_activity
+			WHERE datname = current_database() AND query = 'commit'  AND state = 'active'`).Scan(&n))
+		return n
+	}
+	testenv.Eventually(t, "COMMIT waits", func() bool { return waiting() == 1 })
+	link.Cut()
+	if err := <-failed; !errors.Is(err, runtime.ErrCommitUnknown) {
+		t.Fatalf("got %v, want ErrCommitUnknown", err)
+	}
+	// Long enough for readers to ask about the fence, and to be told that it must stay.
+	for start := time.Now(); time.Since(start) < 3*time.Second; time.Sleep(100 * time.Millisecond) {
+		takeSurvey(t.Context(), reader)
+	}
+	w.check(holder.Commit(t.Context()))
+	testenv.Eventually(t, "COMMIT ends", func() bool { return waiting() == 0 })
+	w.expectChanged(reader, before)
+	w.expectRecovered(reader)
+}
+
+func TestOpenRefuses(t *testing.T) {
+	w := newWorld(t)
+	w.open()
+	refused := func(want string, url string, options ...runtime.Option) {
+		t.Helper()
+		db, err := current.Open(t.Context(), testenv.Pool(t, url), w.client(w.redis.Addr()), options...)
+		if err == nil {
+			db.Close()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error that says %q", err, want)
+		}
+	}
+	refused("same prefix", w.url, runtime.WithPrefix("test:other"))
+	refused("no braces", w.url, runtime.WithPrefix("a:{b}"))
+	refused("support_gen.sql", testenv.Database(t, current.SchemaSQL))
+	refused("table note has capture and no triggers", testenv.Database(t, current.SchemaSQL, current.SupportSQL, `DROP FUNCTION hotrepo_capture_note CASCADE`))
+}

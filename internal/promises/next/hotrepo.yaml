@@ -1,0 +1,12 @@
+version: 1
+package: next
+cache: {prefix: "test:promises"}
+
+tables:
+  item:
+    primary_key: id
+    columns:
+      id:     bigint
+      name:   {type: text, unique: true}
+      kind:   {type: integer, default: 0, scope: true}
+      colour: {type: text, default: red}
