@@ -14,10 +14,10 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 )
 
-// openNext migrates the database, and starts the next build.
-func (w *world) openNext(pool *pgxpool.Pool, scripts ...string) *next.DB {
-	w.exec(`ALTER TABLE item ADD colour text NOT NULL DEFAULT 'red', ADD UNIQUE (name)`)
-	testenv.Exec(w, w.url, scripts...)
+// migrationSQL makes the database fit for the next build.
+const migrationSQL = `ALTER TABLE item ADD colour text NOT NULL DEFAULT 'red', ADD UNIQUE (name)`
+
+func (w *world) openNext(pool *pgxpool.Pool) *next.DB {
 	db := must(next.Open(w.Context(), pool, w.client(w.redis.Addr()), quiet...))
 	w.Cleanup(db.Close)
 	return db
@@ -36,6 +36,7 @@ func TestTwoBuildsSeeEachOthersWrites(t *testing.T) {
 	w := newWorld(t)
 	old := w.open()
 	w.warmAll(old)
+	w.exec(migrationSQL)
 	young := w.openNext(w.pool)
 	if item := must(young.Item.GetByID(t.Context(), 1)); item.Colour != "red" {
 		t.Errorf("colour = %q, from the old build's cached row", item.Colour)
@@ -61,6 +62,7 @@ func TestCascadeFromABuildThatLacksTheChildTable(t *testing.T) {
 	w := newWorld(t)
 	old := w.open()
 	before := w.warmAll(old)
+	w.exec(migrationSQL)
 	young := w.openNext(w.pool)
 	w.check(young.Item.Remove(t.Context(), 1))
 	w.expectChanged(old, before)
@@ -69,13 +71,12 @@ func TestCascadeFromABuildThatLacksTheChildTable(t *testing.T) {
 }
 
 func TestNewBuildWaitsForRunningTransactions(t *testing.T) {
-	w := newWorld(t, `ALTER TABLE item ADD colour text NOT NULL DEFAULT 'red'`)
+	w := newWorld(t, migrationSQL)
 	old := w.open()
 	var young *next.DB
-	w.check(old.Tx(t.Context(), func(tx *current.Tx) (err error) {
+	w.check(old.Tx(t.Context(), func(tx *current.Tx) error {
 		must(tx.Item.Edit(t.Context(), 1, current.ItemEdit{Kind: runtime.Some[int32](5)}))
-		young = must(next.Open(t.Context(), w.pool, w.client(w.redis.Addr()), quiet...))
-		t.Cleanup(young.Close)
+		young = w.openNext(w.pool)
 		ofKind(t.Context(), young, 5)
 		if w.cached(func(ctx context.Context) { ofKind(ctx, young, 5) }) {
 			return errors.New("the new build cached a list while an older transaction ran")

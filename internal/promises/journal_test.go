@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"context"
 	"errors"
 	"net/url"
 	"strings"
@@ -79,19 +80,18 @@ func TestUnreadableJournalRowFlushesItsTable(t *testing.T) {
 }
 
 func TestCommitWithNoAnswer(t *testing.T) {
-	// COMMIT waits for a lock that the test holds, in a trigger that nothing runs early.
-	w := newWorld(t, `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-			IF TG_OP = 'UPDATE' THEN SET CONSTRAINTS ALL DEFERRED; INSERT INTO late VALUES (1);
-			ELSE PERFORM pg_advisory_xact_lock(1); END IF;
-			RETURN NULL; END $$;
-		CREATE TABLE late (n integer);
-		CREATE CONSTRAINT TRIGGER stall AFTER INSERT ON late DEFERRABLE FOR EACH ROW EXECUTE FUNCTION stall()`)
+	// COMMIT waits in a trigger for a lock that the test holds. The next build has
+	// no table with capture, so it does not run deferred triggers early.
+	w := newWorld(t, `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS
+			$$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END $$;
+		CREATE CONSTRAINT TRIGGER stall AFTER UPDATE ON item DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION stall()`, migrationSQL)
 	link := testenv.Proxy(t, testenv.Postgres(t).Addr())
 	far := must(url.Parse(w.url))
 	far.Host = link.Addr()
-	reader := w.open()
-	writer := w.openNext(testenv.Pool(t, far.String()), `CREATE TRIGGER stall AFTER UPDATE ON item FOR EACH ROW EXECUTE FUNCTION stall()`)
-	before := w.warmAll(reader)
+	reader, writer := w.openNext(w.pool), w.openNext(testenv.Pool(t, far.String()))
+	var name string
+	read := func(ctx context.Context) { name = must(reader.Item.GetByID(ctx, 1)).Name }
+	w.warm(read)
 
 	holder := must(w.pool.Begin(t.Context()))
 	must(holder.Exec(t.Context(), `SELECT pg_advisory_xact_lock(1)`))
@@ -99,7 +99,7 @@ func TestCommitWithNoAnswer(t *testing.T) {
 	go func() { failed <- renameNext(t.Context(), writer, "new") }()
 	waiting := func() (n int) {
 		w.check(w.pool.QueryRow(t.Context(), `SELECT count(*) FROM pg_stat_activity
-			WHERE datname = current_database() AND query = 'commit'  AND state = 'active'`).Scan(&n))
+			WHERE datname = current_database() AND query = 'commit' AND state = 'active'`).Scan(&n))
 		return n
 	}
 	testenv.Eventually(t, "COMMIT waits", func() bool { return waiting() == 1 })
@@ -109,12 +109,16 @@ func TestCommitWithNoAnswer(t *testing.T) {
 	}
 	// Long enough for readers to ask about the fence, and to be told that it must stay.
 	for start := time.Now(); time.Since(start) < 3*time.Second; time.Sleep(100 * time.Millisecond) {
-		takeSurvey(t.Context(), reader)
+		read(t.Context())
 	}
 	w.check(holder.Commit(t.Context()))
 	testenv.Eventually(t, "COMMIT ends", func() bool { return waiting() == 0 })
-	w.expectChanged(reader, before)
-	w.expectRecovered(reader)
+	if read(t.Context()); name != "new" {
+		t.Errorf("read %q after the commit", name)
+	}
+	if w.warm(read); name != "new" {
+		t.Errorf("cached %q", name)
+	}
 }
 
 func TestOpenRefuses(t *testing.T) {
