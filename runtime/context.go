@@ -9,11 +9,18 @@ import (
 
 // WithActor returns a context whose writes fill the created_by and updated_by
 // columns with actor. It has the columns' Go type, or is an int, int32, int64
-// or string that they can hold.
+// or string that they can hold, or is [Identified].
 func WithActor[T any](ctx context.Context, actor T) context.Context {
 	call := settings.CallOf[Event](ctx)
 	call.Actor = actor
 	return call.Into(ctx)
+}
+
+// Identified is an actor that is more than an id, such as a user with roles.
+type Identified interface {
+	// ActorIDs returns the actor's ids as text. A column takes the first that
+	// its type can hold, so one actor can fill both integers and UUIDs.
+	ActorIDs() []string
 }
 
 // Actor returns what was given to [WithActor], if it is a T.

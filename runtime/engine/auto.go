@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/hotrepo/hotrepo/runtime"
@@ -66,11 +67,11 @@ func (c *call) touched(args *params) (set []string) {
 func (c *call) actorSQL(auto *column, args *params) string {
 	field, err := auto.actorField(c.said.Actor)
 	if err != nil {
-		args.err = err
+		args.fail(err)
 		return "NULL"
 	}
 	if broken := auto.broken(field.Data); broken != nil && !field.Null {
-		args.err = invalid(c.Name, broken...)
+		args.fail(invalid(c.Name, broken...))
 	}
 	return args.value(value{auto, field})
 }
@@ -84,7 +85,9 @@ func (c *column) actorField(actor any) (codec.Field, error) {
 	encoded, ok, err := c.encodeActor(actor)
 	field := string(encoded)
 	if !ok {
-		switch actor.(type) {
+		switch actor := actor.(type) {
+		case runtime.Identified:
+			field, err = c.firstHeld(actor.ActorIDs())
 		case int, int16, int32, int64, string:
 			field, err = c.format.Parse(fmt.Sprint(actor))
 		default:
@@ -95,4 +98,14 @@ func (c *column) actorField(actor any) (codec.Field, error) {
 		return codec.Field{}, fmt.Errorf("column %s, of type %s, cannot hold the actor: %w", c.name, c.cast, err)
 	}
 	return codec.Field{Data: field}, nil
+}
+
+// firstHeld returns the field of the first of texts that is of c's type.
+func (c *column) firstHeld(texts []string) (string, error) {
+	for _, text := range texts {
+		if field, err := c.format.Parse(text); err == nil {
+			return field, nil
+		}
+	}
+	return "", errors.New("none of its ActorIDs is of that type")
 }

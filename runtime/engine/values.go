@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"fmt"
+	"math"
+
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 )
@@ -8,7 +11,7 @@ import (
 // Values are the columns that an Add or an Edit gives.
 type Values struct {
 	set     []value
-	deltas  []value // the increments of counters
+	deltas  []delta
 	version *int64
 	errs    []runtime.FieldError
 }
@@ -17,6 +20,30 @@ type value struct {
 	*column
 	codec.Field
 }
+
+// A delta is the increment of a counter.
+type delta struct {
+	value
+	fits rule // that the sum is within the Go type; zero if any number is
+}
+
+func rangeOf[T any]() rule {
+	var limit int64
+	switch any(*new(T)).(type) {
+	case int16:
+		limit = math.MaxInt16
+	case int32:
+		limit = math.MaxInt32
+	case int64:
+		limit = math.MaxInt64
+	default:
+		return rule{}
+	}
+	return rule{name: "type", message: "would be out of range", test: fmt.Sprintf("BETWEEN %d AND %d", -limit-1, limit)}
+}
+
+// Errors returns the rules that the values break.
+func (v Values) Errors() []runtime.FieldError { return v.errs }
 
 // Set gives the column the value x.
 func (c *Column[T]) Set(v *Values, x T) {
@@ -50,16 +77,16 @@ func (c *Column[T]) SetOptPtr(v *Values, x runtime.Opt[*T]) {
 	}
 }
 
-// Increment adds delta to a counter, if it is given. It follows any Set.
-func (c *Column[T]) Increment(v *Values, delta runtime.Opt[T]) {
-	x, ok := delta.Get()
+// Increment adds by to a counter, if it is given. It follows any Set.
+func (c *Column[T]) Increment(v *Values, by runtime.Opt[T]) {
+	x, ok := by.Get()
 	if !ok {
 		return
 	}
 	if _, both := v.get(c.column); both {
 		v.errs = append(v.errs, runtime.FieldError{Field: c.name, Rule: "counter", Message: "cannot be both set and incremented"})
 	} else if field, ok := c.encode(&v.errs, x); ok {
-		v.deltas = append(v.deltas, value{c.column, codec.Field{Data: field}})
+		v.deltas = append(v.deltas, delta{value{c.column, codec.Field{Data: field}}, rangeOf[T]()})
 	}
 }
 

@@ -1,0 +1,127 @@
+package rest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
+)
+
+// A Problem is an error that the client is told in full, as a problem document
+// (RFC 9457). Of any other error it learns only the kind.
+type Problem struct {
+	Status int                  `json:"status"`
+	Detail string               `json:"detail"`
+	Errors []runtime.FieldError `json:"errors,omitempty"`
+}
+
+// ErrForbidden is the error for an actor who may not do what was asked.
+var ErrForbidden error = &Problem{Status: http.StatusForbidden, Detail: "You may not do this."}
+
+func (p *Problem) Error() string { return http.StatusText(p.Status) + ": " + p.Detail }
+
+func (p *Problem) write(w http.ResponseWriter) {
+	if p.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	body, _ := json.Marshal(struct { // it has only strings and integers
+		Type  string `json:"type"`
+		Title string `json:"title"`
+		*Problem
+	}{"about:blank", http.StatusText(p.Status), p})
+	send(w, p.Status, "application/problem+json", body)
+}
+
+func send(w http.ResponseWriter, status int, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // it fails only if the client has gone
+}
+
+func malformed(detail string, errs ...runtime.FieldError) *Problem {
+	return &Problem{http.StatusBadRequest, detail, errs}
+}
+
+func unprocessable(errs ...runtime.FieldError) *Problem {
+	return &Problem{http.StatusUnprocessableEntity, "Some values break the rules.", errs}
+}
+
+// problemOf returns what the client is told of err.
+func problemOf(err error, method string) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
+	}
+	if invalid, ok := errors.AsType[*runtime.ValidationError](err); ok {
+		if method == http.MethodGet || method == http.MethodHead {
+			return malformed(badURL, discreet(invalid.Fields)...)
+		}
+		return unprocessable(discreet(invalid.Fields)...)
+	}
+	if refused, ok := errors.AsType[*runtime.ConstraintError](err); ok {
+		return constraintProblem(refused)
+	}
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+	var code string
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		code = pgErr.Code
+	}
+	switch {
+	case tooLarge:
+		return &Problem{Status: http.StatusRequestEntityTooLarge, Detail: "The body is too large."}
+	case errors.Is(err, runtime.ErrNotFound):
+		return &Problem{Status: http.StatusNotFound, Detail: "No row has this key."}
+	case errors.Is(err, runtime.ErrVersionMismatch):
+		return &Problem{Status: http.StatusConflict, Detail: "The row has changed since that version was read."}
+	case errors.Is(err, runtime.ErrConflict), code == "40001", code == "40P01", code == "55P03":
+		return &Problem{Status: http.StatusConflict, Detail: "Another write was in the way."}
+	case code == "54000": // such as a value too long for its index
+		return unprocessable(runtime.FieldError{Rule: "type", Message: "a value is too large to store"})
+	case errors.Is(err, runtime.ErrCommitUnknown):
+		return &Problem{Status: http.StatusInternalServerError, Detail: "The write may or may not have happened. Read before trying it again."}
+	case unreachable, errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		return &Problem{Status: http.StatusServiceUnavailable, Detail: "The request could not be finished in time."}
+	}
+	return &Problem{Status: http.StatusInternalServerError, Detail: "The server failed. Its log says why."}
+}
+
+func constraintProblem(refused *runtime.ConstraintError) *Problem {
+	blame := func(rule, message string) (errs []runtime.FieldError) {
+		for _, column := range refused.Columns {
+			errs = append(errs, runtime.FieldError{Field: column, Rule: rule, Message: message})
+		}
+		return errs
+	}
+	switch refused.Err.Code {
+	case "23505", "23P01":
+		return &Problem{http.StatusConflict, "Another row has these values.", blame("unique", "is taken")}
+	case "23503", "23001":
+		return &Problem{http.StatusConflict, "A row would be left referring to one that does not exist.", blame("references", "breaks a reference")}
+	}
+	return unprocessable(blame("check", "breaks a constraint")...)
+}
+
+const unfit = "is not a value that this field can hold"
+
+// discreet rewords each error of type that hotrepo did not word itself. PostgreSQL
+// and the methods of a go_type quote values, and name internals.
+func discreet(errs []runtime.FieldError) []runtime.FieldError {
+	errs = slices.Clone(errs)
+	for i, e := range errs {
+		switch {
+		case e.Field == "" && e.Rule == "type":
+			errs[i].Message = "a value does not fit its field"
+		case e.Rule == "type" && e.Field != wire.AfterParam && !strings.HasPrefix(e.Message, "must "):
+			errs[i].Message = unfit
+		}
+	}
+	return errs
+}
