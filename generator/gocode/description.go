@@ -81,10 +81,20 @@ func (f *tableFile) column(c *schema.Column) jen.Code {
 	rule(r.MaxLength > 0, "MaxLength", jen.Lit(r.MaxLength))
 	rule(r.Pattern != "", "Pattern", text(r.Pattern), jen.Lit(r.PatternInSQL))
 	rule(r.OneOf != nil, "OneOf", literals(r.OneOf)...)
+	rule(f.upsertsOnDefault(c), "Default", text(c.DefaultSQL))
 	if m.custom != nil {
 		return engine("As").Call(s, m.custom)
 	}
 	return s
+}
+
+// upsertsOnDefault reports whether c is part of a unique key, and has a default
+// that an existing row may have too. A function's, such as a new uuid, is not one.
+func (f *tableFile) upsertsOnDefault(c *schema.Column) bool {
+	constant := strings.HasPrefix(c.DefaultSQL, "'") || c.DefaultSQL != "" && !strings.Contains(c.DefaultSQL, "(")
+	return constant && slices.ContainsFunc(append(slices.Clip(f.t.Lookups), f.t.ByID), func(l *plan.Lookup) bool {
+		return l != nil && slices.Contains(l.Columns(), c)
+	})
 }
 
 func (f *tableFile) lookup(name string, l *plan.Lookup) {

@@ -75,7 +75,7 @@ func (c *call) went(to runtime.Source) { c.source = max(c.source, to) }
 // is verb and then noun.
 func (c *call) end(ctx context.Context, verb, noun string, err *error) {
 	if *err != nil {
-		*err = translate(c.Name, *err)
+		*err = translate(c.Name, c.columns, *err)
 	}
 	if c.db.observed(c.said) {
 		event := runtime.Event{Table: c.Name, Method: verb + noun, Err: *err, Source: c.source, Queries: int(c.queries.Load())}

@@ -40,6 +40,8 @@ type column struct {
 	rules  []rule
 	index  int // in its table
 
+	defaultSQL string // empty unless an upsert needs it
+
 	// encodeActor reports false if the actor is not of the column's Go type.
 	encodeActor func(actor any) ([]byte, bool, error)
 }
@@ -63,6 +65,13 @@ func As[T, B any](c *Column[B], typ codec.Type[T]) *Column[T] {
 	return &Column[T]{c.column, typ}
 }
 
+// Default gives the SQL of the value by which an upsert that leaves out the column
+// finds its row.
+func (c *Column[T]) Default(sql string) *Column[T] {
+	c.defaultSQL = sql
+	return c
+}
+
 func (c *column) is(traits Traits) bool { return c.traits&traits != 0 }
 
 // exact reports whether values that PostgreSQL calls equal have one key text.
@@ -82,6 +91,13 @@ type part struct {
 
 func (c *column) part() part { return part{c, false} }
 func (p part) part() part    { return p }
+
+func (p part) equals(operand string) string {
+	if p.lower {
+		return "lower(" + p.sql() + ") = lower(" + operand + ")"
+	}
+	return p.sql() + " = " + operand
+}
 
 // Lower returns the part of a unique key that ignores letter case.
 func (c *Column[T]) Lower() Ref { return part{c.column, true} }

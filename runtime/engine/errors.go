@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -12,7 +13,7 @@ import (
 )
 
 // translate gives err the form that callers are promised.
-func translate(table string, err error) error {
+func translate(table string, columns []*column, err error) error {
 	if _, ok := errors.AsType[*runtime.ValidationError](err); ok {
 		return err
 	}
@@ -25,7 +26,7 @@ func translate(table string, err error) error {
 		if table == "" {
 			table = pgErr.TableName
 		}
-		return &runtime.ConstraintError{Table: table, Constraint: pgErr.ConstraintName, Columns: culprits(pgErr), Err: pgErr}
+		return &runtime.ConstraintError{Table: table, Constraint: pgErr.ConstraintName, Columns: culprits(pgErr, columns), Err: pgErr}
 	case table == "":
 		return err
 	case ok && strings.HasPrefix(pgErr.Code, "22"):
@@ -50,13 +51,14 @@ var (
 )
 
 // culprits returns the columns of the constraint that err is about.
-func culprits(err *pgconn.PgError) (columns []string) {
+func culprits(err *pgconn.PgError, known []*column) (columns []string) {
 	if err.ColumnName != "" {
 		return []string{err.ColumnName}
 	}
 	if err.Code == "23514" {
-		if rest, ok := strings.CutPrefix(err.ConstraintName, err.TableName+"_"); ok && ruleName.MatchString(rest) {
-			return ruleName.FindStringSubmatch(rest)[1:]
+		rest, ok := strings.CutPrefix(err.ConstraintName, err.TableName+"_")
+		if m := ruleName.FindStringSubmatch(rest); ok && m != nil && slices.Contains(namesOf(known), m[1]) {
+			return m[1:]
 		}
 	} else if key := keyDetail.FindStringSubmatch(err.Detail); key != nil {
 		for _, m := range keyPart.FindAllStringSubmatch(key[1], -1) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/hotrepo/hotrepo/runtime"
 )
 
@@ -100,23 +102,20 @@ const upsertAttempts = 20
 // upsert edits the row that has v's values for l, or else adds one. ON CONFLICT DO
 // UPDATE would not say what the row had been.
 func (c *call) upsert(ctx context.Context, l *Lookup, v Values, got func([]record) error) error {
-	var id []byte
 	for _, p := range l.parts {
-		f, given := v.get(p.column)
-		if !given || f.Null {
+		if f, given := v.get(p.column); f.Null || !given && p.defaultSQL == "" {
 			return c.insert(ctx, []Values{v}, got) // it can match no row
 		}
-		id = f.Append(id)
 	}
 	if err := invalid(c.Name, v.errs...); err != nil {
 		return err
 	}
-	edit := update{match: func(p *params) string { return p.match(l.parts, string(id)) }, rows: liveRows}
+	edit := update{match: func(p *params) string { return v.match(l.parts, p) }, rows: liveRows}
 	edit.set = slices.DeleteFunc(slices.Clone(v.set), func(x value) bool { return slices.Contains(c.key, x.column) })
 	if l == c.ByID && c.deleted != nil {
 		edit.rows, edit.deletedAt = anyRows, c.deleted.liveValue()
 	}
-	return c.mutate(ctx, func(w *writer) error {
+	write := func(w *writer) error {
 		for attempt := 1; ; attempt++ {
 			rows, err := w.update(ctx, edit)
 			if err == nil && len(rows) == 0 && attempt < upsertAttempts {
@@ -133,7 +132,27 @@ func (c *call) upsert(ctx context.Context, l *Lookup, v Values, got func([]recor
 				return got(rows)
 			}
 		}
-	})
+	}
+	err := c.mutate(ctx, write)
+	// A rival's insert of the same row may be met in another unique index first.
+	// The rival has committed by then, so a second try finds its row.
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == "23505" && c.tx == nil {
+		return c.mutate(ctx, write)
+	}
+	return err
+}
+
+// match returns the condition that a row has the values that adding v would give parts.
+func (v *Values) match(parts []part, args *params) string {
+	conditions := make([]string, len(parts))
+	for i, p := range parts {
+		operand := "(" + p.defaultSQL + ")::" + p.cast
+		if f, given := v.get(p.column); given {
+			operand = args.operand(p.column, f.Data)
+		}
+		conditions[i] = p.equals(operand)
+	}
+	return and(conditions...)
 }
 
 func (l *layout) onConflictSQL(by *Lookup) string {

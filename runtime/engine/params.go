@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -19,12 +20,15 @@ func (p *params) add(arg any) string {
 	return "$" + strconv.Itoa(len(p.args))
 }
 
+// fail keeps the first error.
+func (p *params) fail(err error) { p.err = cmp.Or(p.err, err) }
+
 func (p *params) text(text string) string { return p.add(text) }
 
 func (p *params) textOf(c *column, field string) string {
 	text, err := c.format.Text(field)
 	if err != nil {
-		p.err = err
+		p.fail(err)
 	}
 	return text
 }
@@ -76,11 +80,7 @@ func and(conditions ...string) string {
 func (p *params) match(parts []part, id string) string {
 	conditions := make([]string, len(parts))
 	for i, f := range split(nil, id) {
-		left, right := parts[i].sql(), p.operand(parts[i].column, f.Data)
-		if parts[i].lower {
-			left, right = "lower("+left+")", "lower("+right+")"
-		}
-		conditions[i] = left + " = " + right
+		conditions[i] = parts[i].equals(p.operand(parts[i].column, f.Data))
 	}
 	return and(conditions...)
 }

@@ -81,6 +81,13 @@ func (tx *Tx) Tx(ctx context.Context, f func(*Tx) error) error {
 	if err := f(tx.db.newTx(pg, tx.write, true)); err != nil {
 		return err
 	}
+	// pgx would not roll back to a savepoint that it had failed to release.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if pg.Conn().PgConn().TxStatus() == 'E' {
+		return pgx.ErrTxCommitRollback // a statement failed, and its error was passed over
+	}
 	return pg.Commit(ctx)
 }
 
@@ -118,7 +125,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 		reached, err = tx.db.keeper.Commit(ctx, tx.pg, tx.write)
 	}
 	if err != nil {
-		err = translate("", err)
+		err = translate("", nil, err)
 	}
 	if said := settings.CallOf[runtime.Event](ctx); tx.db.observed(said) {
 		tx.db.report(ctx, said, runtime.Event{Method: "Commit", Err: err, Source: runtime.SourceDatabase}, began, reached)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 )
@@ -72,5 +73,14 @@ func (t *Table[R, K]) Unmarshal(data []byte, target any) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	return decoder.Decode(target)
+	if err := decoder.Decode(target); err != nil {
+		return err
+	}
+	// A json.RawMessage takes null for a document, where every other type takes it for NULL.
+	for _, field := range reflect.ValueOf(target).Elem().Fields() {
+		if raw, ok := reflect.TypeAssert[*json.RawMessage](field.Addr()); ok && string(*raw) == "null" {
+			*raw = nil
+		}
+	}
+	return nil
 }

@@ -56,7 +56,7 @@ func (c *call) lockSQL(u update) (lock statement, condition string, guards []gua
 		guards = append(guards, guard{sql: c.version.sql() + " = " + lock.text(strconv.FormatInt(*u.version, 10)) + "::bigint"})
 	}
 	for _, d := range u.deltas {
-		for _, r := range d.rules {
+		for _, r := range append(slices.Clip(d.rules), d.fits) {
 			if r.test != "" { // numeric cannot overflow
 				sum := d.sql() + "::numeric + " + lock.text(lock.textOf(d.column, d.Data)) + "::numeric "
 				guards = append(guards, guard{sum + r.test, runtime.FieldError{Field: d.name, Rule: r.name, Message: r.message}})
@@ -136,7 +136,8 @@ func (c *call) checkGuards(locked []record, guards []guard) error {
 			}
 		}
 	}
-	return invalid(c.Name, errs...)
+	// A sum that breaks a rule is often out of range too, which adds nothing.
+	return invalid(c.Name, slices.CompactFunc(errs, func(a, b runtime.FieldError) bool { return a.Field == b.Field })...)
 }
 
 // updateOne applies u to the row with the given id, and passes it to got before it commits.
