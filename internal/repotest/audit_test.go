@@ -1,0 +1,95 @@
+package repotest
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/runtime"
+)
+
+// A logbook is a log that can be read while it is written.
+type logbook struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *logbook) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(line)
+}
+
+func (l *logbook) says(text string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.Contains(l.text.String(), text)
+}
+
+func TestAuditFindsStaleValues(t *testing.T) {
+	t.Parallel()
+	for name, table := range map[string]string{"memory": "gauge", "redis": "gauge", "local tier": "near"} {
+		t.Run(name, func(t *testing.T) {
+			log := &logbook{}
+			r := &race{world: newWorld(t, name != "memory"), table: table}
+			r.db = r.open(runtime.WithAudit(1), runtime.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
+			gauges, where := r.in(r.db.Repositories), GaugeWhere{Panel: some[int32](1)}
+			r.exec(`INSERT INTO ` + table + ` (id, name) VALUES (1, 'a')`)
+			look := func(ctx context.Context) ([]bool, error) {
+				return []bool{
+					must(gauges.GetByID(ctx, 1)).Panel == 1,
+					errOf(gauges.GetByName(ctx, "b")) == nil,
+					must(gauges.Count(ctx, where)) == 1,
+					len(must(gauges.List(ctx, GaugeQuery{Where: where, OrderBy: []GaugeOrderBy{GaugeByLevelAsc}})).Rows) == 1,
+				}, nil
+			}
+			reads(r.world, []bool{false, false, false, false}, look)
+			r.exec(`UPDATE ` + table + ` SET name = 'b', panel = 1`)
+			testenv.Eventually(t, "every stale value has been logged and dropped", func() bool {
+				return differs("", must(look(r.ctx)), []bool{true, true, true, true}) == nil &&
+					log.says("level=ERROR") && log.says("entry="+table+":row:1 ") && log.says(table+":by:") && log.says(table+":list:")
+			})
+			testenv.Eventually(t, "they are counted", func() bool {
+				s := r.db.Stats().Tables[table]
+				return s.Mismatches >= 4 && s.Audits > s.Mismatches
+			})
+		})
+	}
+}
+
+func TestAuditPassesOverAWriteAfterTheHit(t *testing.T) {
+	w := newWorld(t, true)
+	var armed atomic.Bool
+	w.openTapped(1, tap{table: "gauge", before: func() {
+		if armed.Swap(false) {
+			w.fails(raise(w.ctx, w.db.Gauge, 1), nil)
+		}
+	}}, runtime.WithAudit(1))
+	w.addGauges(1)
+	w.atBest(func() error {
+		must(w.db.Gauge.GetByID(w.ctx, 1))
+		armed.Store(true)
+		return differs("source", w.events(doing(by(w.db.Gauge.GetByID, 1)))[0].Source, runtime.SourceCache)
+	})
+	testenv.Eventually(t, "the audit has ended", func() bool { return w.db.Stats().Tables["gauge"].Audits > 0 })
+	equal(t, "the write was made", armed.Load(), false)
+	equal(t, "mismatches", w.db.Stats().Tables["gauge"].Mismatches, 0)
+}
+
+func TestAuditRaisesNoFalseAlarm(t *testing.T) {
+	t.Parallel()
+	for table, instances := range map[string]int{"gauge": 2, "near": 1} {
+		t.Run(table, func(t *testing.T) {
+			w := newWorld(t, true)
+			for _, db := range w.race(table, instances, runtime.WithAudit(0.5)).instances {
+				s := db.Stats().Tables[table]
+				equal(t, "there were audits", s.Audits > 0, true)
+				equal(t, "mismatches", s.Mismatches, 0)
+			}
+		})
+	}
+}

@@ -1,0 +1,76 @@
+package repotest
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/uuid"
+	"github.com/shopspring/decimal"
+
+	"github.com/hotrepo/hotrepo/runtime"
+)
+
+func TestUpsert(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.run("writes what is given", func(w *world) {
+			misses(w, by(w.db.Gauge.GetByName, "a"))
+			reads(w, must(w.db.Gauge.UpsertByID(w.ctx, GaugeAdd{ID: 1, Name: "a", Level: some[int64](1)})), by(w.db.Gauge.GetByName, "a"))
+			row := must(w.db.Gauge.UpsertByID(w.ctx, GaugeAdd{ID: 1, Name: "b"}))
+			equal(w, "by id", row, Gauge{ID: 1, Name: "b", Level: 1})
+			misses(w, by(w.db.Gauge.GetByName, "a"))
+			reads(w, row, by(w.db.Gauge.GetByID, 1))
+
+			row = must(w.db.Gauge.UpsertByName(w.ctx, GaugeAdd{ID: 2, Name: "b", Level: some[int64](2)}))
+			equal(w, "by name, which keeps the key", row, Gauge{ID: 1, Name: "b", Level: 2})
+			reads(w, row, by(w.db.Gauge.GetByID, 1))
+			w.fails(errOf(w.db.Gauge.UpsertByID(w.ctx, GaugeAdd{ID: 2, Name: "b"})), runtime.ErrConflict)
+			w.refuses(errOf(w.db.Gauge.UpsertByID(w.ctx, GaugeAdd{})), "id min")
+		})
+		w.run("on a default", func(w *world) {
+			first := must(w.db.Post.UpsertByBlogAndSlug(w.ctx, PostAdd{Slug: "a"}))
+			second, err := w.db.Post.UpsertByBlogAndSlug(runtime.WithActor(w.ctx, 8), PostAdd{Slug: "a", Rank: some[int32](1)})
+			w.check(err)
+			first.Rank, first.Version, first.UpdatedBy, first.UpdatedAt = 1, 2, new(int64(8)), second.UpdatedAt
+			equal(w, "row", second, first)
+
+			w.check(w.db.Post.Remove(w.ctx, first.ID))
+			equal(w, "version of a new row", must(w.db.Post.UpsertByBlogAndSlug(w.ctx, PostAdd{Slug: "a"})).Version, 1)
+		})
+		w.run("in any letter case", func(w *world) {
+			must(w.db.Account.UpsertByEmail(w.ctx, AccountAdd{ID: uuid.UUID{1}, Email: "ann"}))
+			row := must(w.db.Account.UpsertByEmail(w.ctx, AccountAdd{ID: uuid.UUID{2}, Email: "ANN"}))
+			equal(w, "id", row.ID, uuid.UUID{1})
+			equal(w, "email", row.Email, "ANN")
+		})
+		w.run("on NULL", func(w *world) {
+			for range 2 {
+				must(w.db.Sample.UpsertByCode(w.ctx, SampleAdd{}))
+			}
+			reads(w, 2, by(w.db.Sample.Count, SampleWhere{}))
+		})
+		w.run("on a value that the column rounds", func(w *world) {
+			cents := new(decimal.RequireFromString("1.499"))
+			must(w.db.Odd.UpsertByCents(w.ctx, OddAdd{ID: 1, Cents: cents}))
+			w.fails(errOf(w.db.Odd.UpsertByCents(w.ctx, OddAdd{ID: 2, Pair: some[int32](2), Cents: cents})), runtime.ErrConflict)
+		})
+	})
+}
+
+func TestRacingUpserts(t *testing.T) {
+	onBoth(t, func(w *world) {
+		for id := int32(1); id <= 20; id++ {
+			name := fmt.Sprint("g", id)
+			together(6, func(i int) {
+				_, _ = w.db.Gauge.Count(w.ctx, GaugeWhere{Panel: some(int32(i))}) // to be invalidated
+				if _, err := w.db.Gauge.UpsertByName(w.ctx, GaugeAdd{ID: id, Name: name, Panel: some(int32(i))}); err != nil {
+					w.Error(err)
+				}
+			})
+			for panel := range int32(6) {
+				want := column[int64](w, `SELECT count(*) FROM gauge WHERE panel = $1`, panel)[0]
+				equal(w, "count", must(w.db.Gauge.Count(w.ctx, GaugeWhere{Panel: some(panel)})), want)
+			}
+		}
+		reads(w, 20, by(w.db.Gauge.Count, GaugeWhere{}))
+	})
+}
