@@ -1,0 +1,2 @@
+// Package captured is the plain build with capture.
+package captured

@@ -1,0 +1,2 @@
+// Package near is the plain build with the local tier.
+package near

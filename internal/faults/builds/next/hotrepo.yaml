@@ -1,0 +1,17 @@
+version: 1
+package: next
+cache: {prefix: "test:faults", row_ttl: 10s, list_ttl: 5s, null_ttl: 3s, lock_ttl: 1s, lock_wait: 200ms}
+
+tables:
+  item:
+    primary_key: id
+    order: rank
+    columns:
+      id:    bigint
+      stamp: bigint
+      code:  integer
+      alias: {type: integer, unique: true}
+      shelf: integer
+      kind:  {type: integer, scope: true}
+      rank:  {type: integer, sort: true}
+      echo:  {type: bigint, generated: stamp}

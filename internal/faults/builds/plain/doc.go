@@ -1,0 +1,2 @@
+// Package plain is the build that most scenarios run.
+package plain
