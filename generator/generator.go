@@ -7,6 +7,7 @@ import (
 	"github.com/hotrepo/hotrepo/generator/ddl"
 	"github.com/hotrepo/hotrepo/generator/explain"
 	"github.com/hotrepo/hotrepo/generator/gocode"
+	"github.com/hotrepo/hotrepo/generator/openapi"
 	"github.com/hotrepo/hotrepo/generator/output"
 	"github.com/hotrepo/hotrepo/generator/plan"
 	"github.com/hotrepo/hotrepo/generator/schema"
@@ -29,7 +30,8 @@ func Generate(s *schema.Schema, outDir string) (output.Files, error) {
 		return nil, err
 	}
 	files["schema_gen.sql"], files["support_gen.sql"] = ddl.Tables(s), support.SQL(s)
-	return files, nil
+	files["openapi_gen.yaml"], err = openapi.Document(p)
+	return files, err
 }
 
 // Explain says what each write to the tables of s invalidates, as text or as a

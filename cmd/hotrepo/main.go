@@ -17,6 +17,7 @@ var commands = []command{
 	{"explain", "Say, per table, what each write invalidates.", explainCommand},
 	{"import", "Print a schema for an existing database.", importCommand},
 	{"check", "Report where a database and the schema disagree.", checkCommand},
+	{"scaffold", "Write a service and a controller for each new table, and a server.", scaffoldCommand},
 	{"version", "Print the version.", versionCommand},
 }
 

@@ -31,6 +31,11 @@ var SchemaSQL string
 //go:embed support_gen.sql
 var SupportSQL string
 
+// OpenAPI describes the routes that hotrepo scaffold writes, in YAML.
+//
+//go:embed openapi_gen.yaml
+var OpenAPI string
+
 var hotrepoSchema = engine.NewSchema(
 	"example:shop",
 	hotWordTable,

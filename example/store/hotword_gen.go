@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // HotWord is a row of hotword.
@@ -373,4 +374,69 @@ func (e *HotWordEdit) values() (v engine.Values) {
 func (e *HotWordEdit) UnmarshalJSON(data []byte) error {
 	type plain HotWordEdit
 	return hotWordTable.Unmarshal(data, (*plain)(e))
+}
+
+// HotWordID is the type of a row's id.
+type HotWordID = int64
+
+// HotWordREST describes the table to package rest.
+var HotWordREST = &wire.Resource[HotWord, HotWordID, HotWordAdd, HotWordEdit, HotWordQuery]{
+	Table: "hotword",
+	Row: func(r *HotWord) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int64, 0),
+			wire.Plain("title", &r.Title, wire.Text, 0),
+			wire.Plain("sort", &r.Sort, wire.Int32, 0),
+			wire.Plain("is_show", &r.IsShow, wire.Int16, 0),
+			wire.Plain("searches", &r.Searches, wire.Int64, 0),
+			wire.Plain("create_uid", &r.CreateUID, wire.Int64, 0),
+			wire.Plain("create_time", &r.CreateTime, wire.Timestamp, 0),
+			wire.Plain("update_uid", &r.UpdateUID, wire.Pointer(wire.Int64), 0),
+			wire.Plain("update_time", &r.UpdateTime, wire.Timestamp, 0),
+			wire.Plain("delete_time", &r.DeleteTime, wire.Pointer(wire.Timestamp), 0),
+		}
+	},
+	Key: func(id *HotWordID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int64, wire.Required),
+		}
+	},
+	Add: func(a *HotWordAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("title", &a.Title, wire.Text, wire.Required),
+			wire.Optional("sort", &a.Sort, wire.Int32, 0),
+			wire.Optional("is_show", &a.IsShow, wire.Int16, 0),
+			wire.Optional("searches", &a.Searches, wire.Int64, 0),
+		}
+	},
+	Edit: func(e *HotWordEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("title", &e.Title, wire.Text, 0),
+			wire.Optional("sort", &e.Sort, wire.Int32, 0),
+			wire.Optional("is_show", &e.IsShow, wire.Int16, 0),
+			wire.Optional("searches", &e.Searches, wire.Int64, 0),
+			wire.Optional("searches_by", &e.SearchesBy, wire.Int64, 0),
+		}
+	},
+	Query: func(q *HotWordQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("id_in", &q.Where.IDIn, wire.Array(wire.Int64), 0),
+			wire.Optional("title", &q.Where.Title, wire.Text, 0),
+			wire.Optional("title_prefix", &q.Where.TitlePrefix, wire.Text, 0),
+			wire.Optional("sort", &q.Where.Sort, wire.Int32, 0),
+			wire.Optional("is_show", &q.Where.IsShow, wire.Int16, 0),
+			wire.Optional("create_uid", &q.Where.CreateUID, wire.Int64, 0),
+			wire.Optional("create_time_gte", &q.Where.CreateTimeGte, wire.Timestamp, 0),
+			wire.Optional("create_time_lt", &q.Where.CreateTimeLt, wire.Timestamp, 0),
+			wire.Optional("update_uid", &q.Where.UpdateUID, wire.Int64, 0),
+			wire.Optional("update_time", &q.Where.UpdateTime, wire.Timestamp, 0),
+			wire.Optional("update_time_gte", &q.Where.UpdateTimeGte, wire.Timestamp, 0),
+			wire.Order(&q.OrderBy, []HotWordOrderBy{
+				HotWordBySortAsc, HotWordBySortDesc,
+				HotWordByCreateTimeAsc, HotWordByCreateTimeDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*HotWordAdd).values,
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
@@ -338,4 +339,51 @@ func (e *OrderItemEdit) values() (v engine.Values) {
 func (e *OrderItemEdit) UnmarshalJSON(data []byte) error {
 	type plain OrderItemEdit
 	return orderItemTable.Unmarshal(data, (*plain)(e))
+}
+
+// OrderItemID is the type of a row's id.
+type OrderItemID = OrderItemKey
+
+// OrderItemREST describes the table to package rest.
+var OrderItemREST = &wire.Resource[OrderItem, OrderItemID, OrderItemAdd, OrderItemEdit, OrderItemQuery]{
+	Table: "order_items",
+	Row: func(r *OrderItem) []wire.Field {
+		return []wire.Field{
+			wire.Plain("order_id", &r.OrderID, wire.Int64, 0),
+			wire.Plain("line_no", &r.LineNo, wire.Int32, 0),
+			wire.Plain("product_id", &r.ProductID, wire.Int64, 0),
+			wire.Plain("quantity", &r.Quantity, wire.Int32, 0),
+			wire.Plain("price", &r.Price, wire.Numeric, 0),
+		}
+	},
+	Key: func(id *OrderItemID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("order_id", &id.OrderID, wire.Int64, wire.Required),
+			wire.Plain("line_no", &id.LineNo, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *OrderItemAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("order_id", &a.OrderID, wire.Int64, wire.Required),
+			wire.Plain("line_no", &a.LineNo, wire.Int32, wire.Required),
+			wire.Plain("product_id", &a.ProductID, wire.Int64, wire.Required),
+			wire.Plain("quantity", &a.Quantity, wire.Int32, wire.Required),
+			wire.Plain("price", &a.Price, wire.Numeric, wire.Required),
+		}
+	},
+	Edit: func(e *OrderItemEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("product_id", &e.ProductID, wire.Int64, 0),
+			wire.Optional("quantity", &e.Quantity, wire.Int32, 0),
+			wire.Optional("price", &e.Price, wire.Numeric, 0),
+		}
+	},
+	Query: func(q *OrderItemQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("order_id", &q.Where.OrderID, wire.Int64, 0),
+			wire.Order(&q.OrderBy, []OrderItemOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*OrderItemAdd).values,
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
@@ -299,4 +300,52 @@ func (e *OrderEdit) values() (v engine.Values) {
 func (e *OrderEdit) UnmarshalJSON(data []byte) error {
 	type plain OrderEdit
 	return orderTable.Unmarshal(data, (*plain)(e))
+}
+
+// OrderID is the type of a row's id.
+type OrderID = int64
+
+// OrderREST describes the table to package rest.
+var OrderREST = &wire.Resource[Order, OrderID, OrderAdd, OrderEdit, OrderQuery]{
+	Table: "orders",
+	Row: func(r *Order) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int64, 0),
+			wire.Plain("user_id", &r.UserID, wire.Int64, 0),
+			wire.Plain("status", &r.Status, wire.Enum[OrderStatus](), 0),
+			wire.Plain("total", &r.Total, wire.Numeric, 0),
+			wire.Plain("created_at", &r.CreatedAt, wire.Timestamp, 0),
+		}
+	},
+	Key: func(id *OrderID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int64, wire.Required),
+		}
+	},
+	Add: func(a *OrderAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("user_id", &a.UserID, wire.Int64, wire.Required),
+			wire.Optional("status", &a.Status, wire.Enum[OrderStatus](), 0),
+			wire.Optional("total", &a.Total, wire.Numeric, 0),
+		}
+	},
+	Edit: func(e *OrderEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("user_id", &e.UserID, wire.Int64, 0),
+			wire.Optional("status", &e.Status, wire.Enum[OrderStatus](), 0),
+			wire.Optional("total", &e.Total, wire.Numeric, 0),
+		}
+	},
+	Query: func(q *OrderQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("user_id", &q.Where.UserID, wire.Int64, 0),
+			wire.Optional("status", &q.Where.Status, wire.Enum[OrderStatus](), 0),
+			wire.Optional("status_in", &q.Where.StatusIn, wire.Array(wire.Enum[OrderStatus]()), 0),
+			wire.Order(&q.OrderBy, []OrderOrderBy{
+				OrderByCreatedAtAsc, OrderByCreatedAtDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*OrderAdd).values,
 }

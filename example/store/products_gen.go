@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
@@ -309,4 +310,58 @@ func (e *ProductEdit) values() (v engine.Values) {
 func (e *ProductEdit) UnmarshalJSON(data []byte) error {
 	type plain ProductEdit
 	return productTable.Unmarshal(data, (*plain)(e))
+}
+
+// ProductID is the type of a row's id.
+type ProductID = int64
+
+// ProductREST describes the table to package rest.
+var ProductREST = &wire.Resource[Product, ProductID, ProductAdd, ProductEdit, ProductQuery]{
+	Table: "products",
+	Row: func(r *Product) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int64, 0),
+			wire.Plain("sku", &r.Sku, wire.Text, 0),
+			wire.Plain("name", &r.Name, wire.Text, 0),
+			wire.Plain("price", &r.Price, wire.Numeric, 0),
+			wire.Plain("stock", &r.Stock, wire.Int32, 0),
+			wire.Plain("version", &r.Version, wire.Int32, 0),
+		}
+	},
+	Key: func(id *ProductID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int64, wire.Required),
+		}
+	},
+	Add: func(a *ProductAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("sku", &a.Sku, wire.Text, wire.Required),
+			wire.Plain("name", &a.Name, wire.Text, wire.Required),
+			wire.Plain("price", &a.Price, wire.Numeric, wire.Required),
+			wire.Optional("stock", &a.Stock, wire.Int32, 0),
+		}
+	},
+	Edit: func(e *ProductEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("sku", &e.Sku, wire.Text, 0),
+			wire.Optional("name", &e.Name, wire.Text, 0),
+			wire.Optional("price", &e.Price, wire.Numeric, 0),
+			wire.Optional("stock", &e.Stock, wire.Int32, 0),
+			wire.Optional("stock_by", &e.StockBy, wire.Int32, 0),
+			wire.Optional("if_version", &e.IfVersion, wire.Int32, 0),
+		}
+	},
+	Query: func(q *ProductQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("name_contains", &q.Where.NameContains, wire.Text, 0),
+			wire.Optional("price_gte", &q.Where.PriceGte, wire.Numeric, 0),
+			wire.Optional("price_lte", &q.Where.PriceLte, wire.Numeric, 0),
+			wire.Order(&q.OrderBy, []ProductOrderBy{
+				ProductByPriceAsc, ProductByPriceDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values:    (*ProductAdd).values,
+	Versioned: true,
 }

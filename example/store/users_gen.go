@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // User is a row of users.
@@ -265,4 +266,46 @@ func (e *UserEdit) values() (v engine.Values) {
 func (e *UserEdit) UnmarshalJSON(data []byte) error {
 	type plain UserEdit
 	return userTable.Unmarshal(data, (*plain)(e))
+}
+
+// UserID is the type of a row's id.
+type UserID = int64
+
+// UserREST describes the table to package rest.
+var UserREST = &wire.Resource[User, UserID, UserAdd, UserEdit, UserQuery]{
+	Table: "users",
+	Row: func(r *User) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int64, 0),
+			wire.Plain("email", &r.Email, wire.Text, 0),
+			wire.Plain("name", &r.Name, wire.Text, 0),
+		}
+	},
+	Key: func(id *UserID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int64, wire.Required),
+		}
+	},
+	Add: func(a *UserAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("email", &a.Email, wire.Text, wire.Required),
+			wire.Plain("name", &a.Name, wire.Text, wire.Required),
+		}
+	},
+	Edit: func(e *UserEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("email", &e.Email, wire.Text, 0),
+			wire.Optional("name", &e.Name, wire.Text, 0),
+		}
+	},
+	Query: func(q *UserQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("name_prefix", &q.Where.NamePrefix, wire.Text, 0),
+			wire.Order(&q.OrderBy, []UserOrderBy{
+				UserByNameAsc, UserByNameDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*UserAdd).values,
 }

@@ -44,6 +44,7 @@ func Files(p *plan.Plan, outDir string) (output.Files, error) {
 		f.statements()
 		f.description()
 		f.mappings()
+		f.rest()
 		if files[t.File], err = render(f.File); err != nil {
 			return nil, fmt.Errorf("table %s: %w", t.Name, err)
 		}
@@ -63,7 +64,7 @@ func newFile(s *schema.Schema, types *goTypes) *jen.File {
 	f.HeaderComment(output.Header)
 	f.ImportNames(map[string]string{
 		runtimePath: "runtime", enginePath: "engine", codecPath: "codec", pgxPath: "pgx", poolPath: "pgxpool", pgtypePath: "pgtype",
-		redisPath: "redis", decimalPath: "decimal", uuidPath: "uuid", "iter": "iter", "net/netip": "netip",
+		redisPath: "redis", decimalPath: "decimal", uuidPath: "uuid", "iter": "iter", "net/netip": "netip", wirePath: "wire",
 	})
 	f.ImportNames(types.imports)
 	return f

@@ -26,6 +26,8 @@ func packageFile(p *plan.Plan, types *goTypes) *jen.File {
 	f.Add(doc("SchemaSQL creates the tables.\n")).Comment("//go:embed schema_gen.sql").Line().Var().Id("SchemaSQL").String().Line()
 	f.Add(doc("SupportSQL creates the journal and the triggers. It is safe to apply again.\n")).
 		Comment("//go:embed support_gen.sql").Line().Var().Id("SupportSQL").String().Line()
+	f.Add(doc("OpenAPI describes the routes that hotrepo scaffold writes, in YAML.\n")).
+		Comment("//go:embed openapi_gen.yaml").Line().Var().Id("OpenAPI").String().Line()
 
 	repositories(f, p)
 	dbType(f)

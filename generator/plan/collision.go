@@ -25,7 +25,7 @@ func Collisions(s *schema.Schema) []Collision { return New(s).Collisions() }
 func (p *Plan) Collisions() []Collision {
 	n := &namer{reported: map[[2]owner]bool{}}
 	// Models are also the fields of DB and Tx, beside their methods.
-	pkg := reserved("DB", "Tx", "Open", "Repositories", "SchemaSQL", "SupportSQL", "Hotrepo",
+	pkg := reserved("DB", "Tx", "Open", "Repositories", "SchemaSQL", "SupportSQL", "OpenAPI", "Hotrepo",
 		"Close", "Stats", "TxWith", "Join", "Conn", "Commit", "Rollback")
 	// The first to claim a name keeps it, so the most prominent names go first.
 	for _, t := range p.Tables {
@@ -118,7 +118,10 @@ func (n *namer) report(name string, first, second owner) {
 
 func (n *namer) types(pkg scope, t *Table) {
 	o := owner{table: t.Table}
-	n.claim(pkg, o, t.Model+WhereType, t.Model+QueryType, t.Model+OrderByType, t.Model+RepositoryType)
+	n.claim(pkg, o, t.Model+WhereType, t.Model+QueryType, t.Model+OrderByType, t.Model+RepositoryType, t.Model+RESTVar)
+	if t.Key != nil {
+		n.claim(pkg, o, t.Model+IDType)
+	}
 	if !t.View {
 		n.claim(pkg, o, t.Model+AddType)
 	}

@@ -13,12 +13,16 @@ import (
 const (
 	AddType        = "Add"
 	EditType       = "Edit"
+	IDType         = "ID"
 	KeyType        = "Key"
 	WhereType      = "Where"
 	QueryType      = "Query"
 	OrderByType    = "OrderBy"
 	RepositoryType = "Repository"
 )
+
+// RESTVar follows a table's model in the name of its description for package rest.
+const RESTVar = "REST"
 
 // Unexported returns name with its first word in lower case: urlPath for URLPath.
 func Unexported(name string) string {

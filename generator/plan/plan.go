@@ -20,6 +20,7 @@ type Plan struct {
 type Table struct {
 	*schema.Table
 	File      string
+	Path      string    // of its routes, escaped
 	ByID      *Lookup   // nil if there is no key
 	Lookups   []*Lookup // by the other unique keys
 	Relations []*Relation
@@ -48,9 +49,9 @@ type Relation struct {
 // New returns the plan for s, whose names may collide; see [Collisions].
 func New(s *schema.Schema) *Plan {
 	p := &Plan{Schema: s}
-	tables, files := map[*schema.Table]*Table{}, map[string]bool{"hotrepo": true}
+	tables, files, paths := map[*schema.Table]*Table{}, map[string]bool{"hotrepo": true}, reservedPaths()
 	for _, st := range s.Tables {
-		t := &Table{Table: st, File: fileName(st, files), listed: map[*schema.Column]bool{}, referenced: map[*schema.Column]bool{}}
+		t := &Table{Table: st, File: fileName(st, files), Path: pathOf(st, paths), listed: map[*schema.Column]bool{}, referenced: map[*schema.Column]bool{}}
 		t.planLookups()
 		tables[st], p.Tables = t, append(p.Tables, t)
 	}

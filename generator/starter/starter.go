@@ -15,6 +15,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/hotrepo/hotrepo/generator/output"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/templates"
 )
@@ -89,13 +90,5 @@ func create(path, source string, d data) error {
 	if err := template.Must(template.ParseFS(templates.Starter, source)).Execute(&text, d); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = text.WriteTo(file)
-	return errors.Join(err, file.Close())
+	return output.Create(path, text.Bytes())
 }

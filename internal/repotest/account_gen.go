@@ -11,6 +11,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Account is a row of account.
@@ -390,4 +391,53 @@ func (e *AccountEdit) values() (v engine.Values) {
 func (e *AccountEdit) UnmarshalJSON(data []byte) error {
 	type plain AccountEdit
 	return accountTable.Unmarshal(data, (*plain)(e))
+}
+
+// AccountID is the type of a row's id.
+type AccountID = uuid.UUID
+
+// AccountREST describes the table to package rest.
+var AccountREST = &wire.Resource[Account, AccountID, AccountAdd, AccountEdit, AccountQuery]{
+	Table: "account",
+	Row: func(r *Account) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.UUID, 0),
+			wire.Plain("email", &r.Email, wire.Text, 0),
+			wire.Plain("handle", &r.Handle, wire.Pointer(wire.Text), 0),
+			wire.Plain("phone", &r.Phone, wire.Pointer(wire.Text), 0),
+			wire.Plain("created", &r.Created, wire.Int64, 0),
+			wire.Plain("deleted", &r.Deleted, wire.Int64, 0),
+		}
+	},
+	Key: func(id *AccountID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.UUID, wire.Required),
+		}
+	},
+	Add: func(a *AccountAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.UUID, wire.Required),
+			wire.Plain("email", &a.Email, wire.Text, wire.Required),
+			wire.Plain("handle", &a.Handle, wire.Pointer(wire.Text), 0),
+			wire.Plain("phone", &a.Phone, wire.Pointer(wire.Text), 0),
+			wire.Plain("token", &a.Token, wire.Pointer(wire.Text), wire.Hidden),
+			wire.Plain("realm", &a.Realm, wire.Pointer(wire.Text), wire.Hidden),
+		}
+	},
+	Edit: func(e *AccountEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("email", &e.Email, wire.Text, 0),
+			wire.Optional("handle", &e.Handle, wire.Pointer(wire.Text), 0),
+			wire.Optional("phone", &e.Phone, wire.Pointer(wire.Text), 0),
+			wire.Optional("token", &e.Token, wire.Pointer(wire.Text), wire.Hidden),
+			wire.Optional("realm", &e.Realm, wire.Pointer(wire.Text), wire.Hidden),
+		}
+	},
+	Query: func(q *AccountQuery) []wire.Field {
+		return []wire.Field{
+			wire.Order(&q.OrderBy, []AccountOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*AccountAdd).values,
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // City is a row of city.
@@ -254,4 +255,41 @@ func (e *CityEdit) values() (v engine.Values) {
 func (e *CityEdit) UnmarshalJSON(data []byte) error {
 	type plain CityEdit
 	return cityTable.Unmarshal(data, (*plain)(e))
+}
+
+// CityID is the type of a row's id.
+type CityID = int32
+
+// CityREST describes the table to package rest.
+var CityREST = &wire.Resource[City, CityID, CityAdd, CityEdit, CityQuery]{
+	Table: "city",
+	Row: func(r *City) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("country_id", &r.CountryID, wire.Int32, 0),
+		}
+	},
+	Key: func(id *CityID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *CityAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Plain("country_id", &a.CountryID, wire.Int32, wire.Required),
+		}
+	},
+	Edit: func(e *CityEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("country_id", &e.CountryID, wire.Int32, 0),
+		}
+	},
+	Query: func(q *CityQuery) []wire.Field {
+		return []wire.Field{
+			wire.Order(&q.OrderBy, []CityOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*CityAdd).values,
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Country is a row of country.
@@ -254,4 +255,41 @@ func (e *CountryEdit) values() (v engine.Values) {
 func (e *CountryEdit) UnmarshalJSON(data []byte) error {
 	type plain CountryEdit
 	return countryTable.Unmarshal(data, (*plain)(e))
+}
+
+// CountryID is the type of a row's id.
+type CountryID = int32
+
+// CountryREST describes the table to package rest.
+var CountryREST = &wire.Resource[Country, CountryID, CountryAdd, CountryEdit, CountryQuery]{
+	Table: "country",
+	Row: func(r *Country) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("code", &r.Code, wire.Text, 0),
+		}
+	},
+	Key: func(id *CountryID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *CountryAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Plain("code", &a.Code, wire.Text, wire.Required),
+		}
+	},
+	Edit: func(e *CountryEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("code", &e.Code, wire.Text, 0),
+		}
+	},
+	Query: func(q *CountryQuery) []wire.Field {
+		return []wire.Field{
+			wire.Order(&q.OrderBy, []CountryOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*CountryAdd).values,
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Gauge is a row of gauge.
@@ -307,4 +308,56 @@ func (e *GaugeEdit) values() (v engine.Values) {
 func (e *GaugeEdit) UnmarshalJSON(data []byte) error {
 	type plain GaugeEdit
 	return gaugeTable.Unmarshal(data, (*plain)(e))
+}
+
+// GaugeID is the type of a row's id.
+type GaugeID = int32
+
+// GaugeREST describes the table to package rest.
+var GaugeREST = &wire.Resource[Gauge, GaugeID, GaugeAdd, GaugeEdit, GaugeQuery]{
+	Table: "gauge",
+	Row: func(r *Gauge) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("name", &r.Name, wire.Text, 0),
+			wire.Plain("panel", &r.Panel, wire.Int32, 0),
+			wire.Plain("level", &r.Level, wire.Int64, 0),
+			wire.Plain("ticks", &r.Ticks, wire.Int64, 0),
+		}
+	},
+	Key: func(id *GaugeID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *GaugeAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Plain("name", &a.Name, wire.Text, wire.Required),
+			wire.Optional("panel", &a.Panel, wire.Int32, 0),
+			wire.Optional("level", &a.Level, wire.Int64, 0),
+			wire.Optional("ticks", &a.Ticks, wire.Int64, 0),
+		}
+	},
+	Edit: func(e *GaugeEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("name", &e.Name, wire.Text, 0),
+			wire.Optional("panel", &e.Panel, wire.Int32, 0),
+			wire.Optional("level", &e.Level, wire.Int64, 0),
+			wire.Optional("level_by", &e.LevelBy, wire.Int64, 0),
+			wire.Optional("ticks", &e.Ticks, wire.Int64, 0),
+			wire.Optional("ticks_by", &e.TicksBy, wire.Int64, 0),
+		}
+	},
+	Query: func(q *GaugeQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("panel", &q.Where.Panel, wire.Int32, 0),
+			wire.Optional("level_gte", &q.Where.LevelGte, wire.Int64, 0),
+			wire.Order(&q.OrderBy, []GaugeOrderBy{
+				GaugeByLevelAsc, GaugeByLevelDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*GaugeAdd).values,
 }

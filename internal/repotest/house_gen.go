@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // House is a row of house.
@@ -280,4 +281,45 @@ func (e *HouseEdit) values() (v engine.Values) {
 func (e *HouseEdit) UnmarshalJSON(data []byte) error {
 	type plain HouseEdit
 	return houseTable.Unmarshal(data, (*plain)(e))
+}
+
+// HouseID is the type of a row's id.
+type HouseID = int32
+
+// HouseREST describes the table to package rest.
+var HouseREST = &wire.Resource[House, HouseID, HouseAdd, HouseEdit, HouseQuery]{
+	Table: "house",
+	Row: func(r *House) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("name", &r.Name, wire.Text, 0),
+			wire.Plain("street_id", &r.StreetID, wire.Int64, 0),
+		}
+	},
+	Key: func(id *HouseID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *HouseAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Optional("name", &a.Name, wire.Text, 0),
+			wire.Plain("street_id", &a.StreetID, wire.Int64, wire.Required),
+		}
+	},
+	Edit: func(e *HouseEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("name", &e.Name, wire.Text, 0),
+			wire.Optional("street_id", &e.StreetID, wire.Int64, 0),
+		}
+	},
+	Query: func(q *HouseQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("street_id", &q.Where.StreetID, wire.Int64, 0),
+			wire.Order(&q.OrderBy, []HouseOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*HouseAdd).values,
 }

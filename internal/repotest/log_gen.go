@@ -9,6 +9,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Log is a row of log.
@@ -155,4 +156,31 @@ func (a *LogAdd) values() (v engine.Values) {
 func (a *LogAdd) UnmarshalJSON(data []byte) error {
 	type plain LogAdd
 	return logTable.Unmarshal(data, (*plain)(a))
+}
+
+// LogREST describes the table to package rest.
+var LogREST = &wire.Resource[Log, struct{}, LogAdd, struct{}, LogQuery]{
+	Table: "log",
+	Row: func(r *Log) []wire.Field {
+		return []wire.Field{
+			wire.Plain("level", &r.Level, wire.Int32, 0),
+			wire.Plain("line", &r.Line, wire.Text, 0),
+		}
+	},
+	Add: func(a *LogAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("level", &a.Level, wire.Int32, wire.Required),
+			wire.Plain("line", &a.Line, wire.Text, wire.Required),
+		}
+	},
+	Query: func(q *LogQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("level", &q.Where.Level, wire.Int32, 0),
+			wire.Order(&q.OrderBy, []LogOrderBy{
+				LogByLevelAsc, LogByLevelDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*LogAdd).values,
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // LoudLog is a row of loud_log.
@@ -116,4 +117,24 @@ func loudLogDecode(data string) (row LoudLog, _ error) {
 func (w *LoudLogWhere) filter() (f engine.Filter) {
 	loudLogColLevel.Where(&f, engine.Eq, w.Level)
 	return f
+}
+
+// LoudLogREST describes the table to package rest.
+var LoudLogREST = &wire.Resource[LoudLog, struct{}, struct{}, struct{}, LoudLogQuery]{
+	Table: "loud_log",
+	Row: func(r *LoudLog) []wire.Field {
+		return []wire.Field{
+			wire.Plain("level", &r.Level, wire.Int32, 0),
+			wire.Plain("line", &r.Line, wire.Text, 0),
+		}
+	},
+	Query: func(q *LoudLogQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("level", &q.Where.Level, wire.Int32, 0),
+			wire.Order(&q.OrderBy, []LoudLogOrderBy{
+				LoudLogByLevelAsc, LoudLogByLevelDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Near is a row of near.
@@ -309,4 +310,56 @@ func (e *NearEdit) values() (v engine.Values) {
 func (e *NearEdit) UnmarshalJSON(data []byte) error {
 	type plain NearEdit
 	return nearTable.Unmarshal(data, (*plain)(e))
+}
+
+// NearID is the type of a row's id.
+type NearID = int32
+
+// NearREST describes the table to package rest.
+var NearREST = &wire.Resource[Near, NearID, NearAdd, NearEdit, NearQuery]{
+	Table: "near",
+	Row: func(r *Near) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("name", &r.Name, wire.Text, 0),
+			wire.Plain("panel", &r.Panel, wire.Int32, 0),
+			wire.Plain("level", &r.Level, wire.Int64, 0),
+			wire.Plain("ticks", &r.Ticks, wire.Int64, 0),
+		}
+	},
+	Key: func(id *NearID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *NearAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Plain("name", &a.Name, wire.Text, wire.Required),
+			wire.Optional("panel", &a.Panel, wire.Int32, 0),
+			wire.Optional("level", &a.Level, wire.Int64, 0),
+			wire.Optional("ticks", &a.Ticks, wire.Int64, 0),
+		}
+	},
+	Edit: func(e *NearEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("name", &e.Name, wire.Text, 0),
+			wire.Optional("panel", &e.Panel, wire.Int32, 0),
+			wire.Optional("level", &e.Level, wire.Int64, 0),
+			wire.Optional("level_by", &e.LevelBy, wire.Int64, 0),
+			wire.Optional("ticks", &e.Ticks, wire.Int64, 0),
+			wire.Optional("ticks_by", &e.TicksBy, wire.Int64, 0),
+		}
+	},
+	Query: func(q *NearQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("panel", &q.Where.Panel, wire.Int32, 0),
+			wire.Optional("level_gte", &q.Where.LevelGte, wire.Int64, 0),
+			wire.Order(&q.OrderBy, []NearOrderBy{
+				NearByLevelAsc, NearByLevelDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*NearAdd).values,
 }

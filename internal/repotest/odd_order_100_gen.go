@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 )
@@ -354,4 +355,61 @@ func (e *OddEdit) values() (v engine.Values) {
 func (e *OddEdit) UnmarshalJSON(data []byte) error {
 	type plain OddEdit
 	return oddTable.Unmarshal(data, (*plain)(e))
+}
+
+// OddID is the type of a row's id.
+type OddID = int32
+
+// OddREST describes the table to package rest.
+var OddREST = &wire.Resource[Odd, OddID, OddAdd, OddEdit, OddQuery]{
+	Table: "odd.Order 100%",
+	Row: func(r *Odd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("Se\"lect", &r.Select, wire.Text, 0),
+			wire.Plain("a, b", &r.Pair, wire.Int32, 0),
+			wire.Plain("a_column_whose_name_leaves_no_room_for_the_name_of_its_rule", &r.Long, wire.Int32, 0),
+			wire.Plain("wait", &r.Wait, wire.Custom[time.Duration](), 0),
+			wire.Plain("until", &r.Until, wire.Pointer(wire.Custom[pgtype.Timestamptz]()), 0),
+			wire.Plain("cents", &r.Cents, wire.Pointer(wire.Numeric), 0),
+			wire.Plain("small", &r.Small, wire.Int16, 0),
+		}
+	},
+	Key: func(id *OddID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *OddAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Optional("Se\"lect", &a.Select, wire.Text, 0),
+			wire.Optional("a, b", &a.Pair, wire.Int32, 0),
+			wire.Optional("a_column_whose_name_leaves_no_room_for_the_name_of_its_rule", &a.Long, wire.Int32, 0),
+			wire.Optional("wait", &a.Wait, wire.Custom[time.Duration](), 0),
+			wire.Plain("until", &a.Until, wire.Pointer(wire.Custom[pgtype.Timestamptz]()), 0),
+			wire.Plain("cents", &a.Cents, wire.Pointer(wire.Numeric), 0),
+			wire.Optional("small", &a.Small, wire.Int16, 0),
+		}
+	},
+	Edit: func(e *OddEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("Se\"lect", &e.Select, wire.Text, 0),
+			wire.Optional("a, b", &e.Pair, wire.Int32, 0),
+			wire.Optional("a_column_whose_name_leaves_no_room_for_the_name_of_its_rule", &e.Long, wire.Int32, 0),
+			wire.Optional("wait", &e.Wait, wire.Custom[time.Duration](), 0),
+			wire.Optional("until", &e.Until, wire.Pointer(wire.Custom[pgtype.Timestamptz]()), 0),
+			wire.Optional("cents", &e.Cents, wire.Pointer(wire.Numeric), 0),
+			wire.Optional("small", &e.Small, wire.Int16, 0),
+			wire.Optional("small_by", &e.SmallBy, wire.Int16, 0),
+		}
+	},
+	Query: func(q *OddQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("wait_gte", &q.Where.WaitGte, wire.Custom[time.Duration](), 0),
+			wire.Order(&q.OrderBy, []OddOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*OddAdd).values,
 }

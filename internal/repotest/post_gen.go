@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Post is a row of post.
@@ -417,4 +418,79 @@ func (e *PostEdit) values() (v engine.Values) {
 func (e *PostEdit) UnmarshalJSON(data []byte) error {
 	type plain PostEdit
 	return postTable.Unmarshal(data, (*plain)(e))
+}
+
+// PostID is the type of a row's id.
+type PostID = int64
+
+// PostREST describes the table to package rest.
+var PostREST = &wire.Resource[Post, PostID, PostAdd, PostEdit, PostQuery]{
+	Table: "post",
+	Row: func(r *Post) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int64, 0),
+			wire.Plain("blog", &r.Blog, wire.Int32, 0),
+			wire.Plain("slug", &r.Slug, wire.Text, 0),
+			wire.Plain("title", &r.Title, wire.Text, 0),
+			wire.Plain("state", &r.State, wire.Text, 0),
+			wire.Plain("rank", &r.Rank, wire.Int32, 0),
+			wire.Plain("likes", &r.Likes, wire.Int32, 0),
+			wire.Plain("note", &r.Note, wire.Pointer(wire.Text), 0),
+			wire.Plain("tags", &r.Tags, wire.Array(wire.Text), 0),
+			wire.Plain("shout", &r.Shout, wire.Text, 0),
+			wire.Plain("origin", &r.Origin, wire.Text, 0),
+			wire.Plain("version", &r.Version, wire.Int32, 0),
+			wire.Plain("created_by", &r.CreatedBy, wire.Int64, 0),
+			wire.Plain("updated_by", &r.UpdatedBy, wire.Pointer(wire.Int64), 0),
+			wire.Plain("created_at", &r.CreatedAt, wire.Timestamp, 0),
+			wire.Plain("updated_at", &r.UpdatedAt, wire.Timestamp, 0),
+			wire.Plain("deleted_at", &r.DeletedAt, wire.Pointer(wire.Timestamp), 0),
+		}
+	},
+	Key: func(id *PostID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int64, wire.Required),
+		}
+	},
+	Add: func(a *PostAdd) []wire.Field {
+		return []wire.Field{
+			wire.Optional("blog", &a.Blog, wire.Int32, 0),
+			wire.Plain("slug", &a.Slug, wire.Text, wire.Required),
+			wire.Optional("title", &a.Title, wire.Text, 0),
+			wire.Optional("state", &a.State, wire.Text, 0),
+			wire.Optional("rank", &a.Rank, wire.Int32, 0),
+			wire.Optional("likes", &a.Likes, wire.Int32, 0),
+			wire.Plain("note", &a.Note, wire.Pointer(wire.Text), 0),
+			wire.Optional("tags", &a.Tags, wire.Array(wire.Text), 0),
+		}
+	},
+	Edit: func(e *PostEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("blog", &e.Blog, wire.Int32, 0),
+			wire.Optional("slug", &e.Slug, wire.Text, 0),
+			wire.Optional("title", &e.Title, wire.Text, 0),
+			wire.Optional("state", &e.State, wire.Text, 0),
+			wire.Optional("rank", &e.Rank, wire.Int32, 0),
+			wire.Optional("likes", &e.Likes, wire.Int32, 0),
+			wire.Optional("likes_by", &e.LikesBy, wire.Int32, 0),
+			wire.Optional("note", &e.Note, wire.Pointer(wire.Text), 0),
+			wire.Optional("tags", &e.Tags, wire.Array(wire.Text), 0),
+			wire.Optional("if_version", &e.IfVersion, wire.Int32, 0),
+		}
+	},
+	Query: func(q *PostQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("blog", &q.Where.Blog, wire.Int32, 0),
+			wire.Optional("title_prefix", &q.Where.TitlePrefix, wire.Text, 0),
+			wire.Optional("title_contains", &q.Where.TitleContains, wire.Text, 0),
+			wire.Optional("state", &q.Where.State, wire.Text, 0),
+			wire.Optional("rank", &q.Where.Rank, wire.Int32, 0),
+			wire.Order(&q.OrderBy, []PostOrderBy{
+				PostByRankAsc, PostByRankDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values:    (*PostAdd).values,
+	Versioned: true,
 }

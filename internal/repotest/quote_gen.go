@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Quote is a row of quote.
@@ -231,4 +232,41 @@ func (e *QuoteEdit) values() (v engine.Values) {
 func (e *QuoteEdit) UnmarshalJSON(data []byte) error {
 	type plain QuoteEdit
 	return quoteTable.Unmarshal(data, (*plain)(e))
+}
+
+// QuoteID is the type of a row's id.
+type QuoteID = int32
+
+// QuoteREST describes the table to package rest.
+var QuoteREST = &wire.Resource[Quote, QuoteID, QuoteAdd, QuoteEdit, QuoteQuery]{
+	Table: "quote",
+	Row: func(r *Quote) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("price", &r.Price, wire.Int32, 0),
+		}
+	},
+	Key: func(id *QuoteID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *QuoteAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Plain("price", &a.Price, wire.Int32, wire.Required),
+		}
+	},
+	Edit: func(e *QuoteEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("price", &e.Price, wire.Int32, 0),
+		}
+	},
+	Query: func(q *QuoteQuery) []wire.Field {
+		return []wire.Field{
+			wire.Order(&q.OrderBy, []QuoteOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*QuoteAdd).values,
 }

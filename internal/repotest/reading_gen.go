@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Reading is a row of reading.
@@ -266,4 +267,49 @@ func (e *ReadingEdit) values() (v engine.Values) {
 func (e *ReadingEdit) UnmarshalJSON(data []byte) error {
 	type plain ReadingEdit
 	return readingTable.Unmarshal(data, (*plain)(e))
+}
+
+// ReadingID is the type of a row's id.
+type ReadingID = ReadingKey
+
+// ReadingREST describes the table to package rest.
+var ReadingREST = &wire.Resource[Reading, ReadingID, ReadingAdd, ReadingEdit, ReadingQuery]{
+	Table: "reading",
+	Row: func(r *Reading) []wire.Field {
+		return []wire.Field{
+			wire.Plain("sensor", &r.Sensor, wire.Text, 0),
+			wire.Plain("zone", &r.Zone, wire.Text, 0),
+			wire.Plain("at", &r.At, wire.Timestamp, 0),
+			wire.Plain("value", &r.Value, wire.Int32, 0),
+		}
+	},
+	Key: func(id *ReadingID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("sensor", &id.Sensor, wire.Text, wire.Required),
+			wire.Plain("zone", &id.Zone, wire.Text, wire.Required),
+			wire.Plain("at", &id.At, wire.Timestamp, wire.Required),
+		}
+	},
+	Add: func(a *ReadingAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("sensor", &a.Sensor, wire.Text, wire.Required),
+			wire.Plain("zone", &a.Zone, wire.Text, wire.Required),
+			wire.Plain("at", &a.At, wire.Timestamp, wire.Required),
+			wire.Optional("value", &a.Value, wire.Int32, 0),
+		}
+	},
+	Edit: func(e *ReadingEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("value", &e.Value, wire.Int32, 0),
+		}
+	},
+	Query: func(q *ReadingQuery) []wire.Field {
+		return []wire.Field{
+			wire.Order(&q.OrderBy, []ReadingOrderBy{
+				ReadingByValueAsc, ReadingByValueDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*ReadingAdd).values,
 }

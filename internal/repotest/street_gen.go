@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Street is a row of street.
@@ -263,4 +264,41 @@ func (e *StreetEdit) values() (v engine.Values) {
 func (e *StreetEdit) UnmarshalJSON(data []byte) error {
 	type plain StreetEdit
 	return streetTable.Unmarshal(data, (*plain)(e))
+}
+
+// StreetID is the type of a row's id.
+type StreetID = int32
+
+// StreetREST describes the table to package rest.
+var StreetREST = &wire.Resource[Street, StreetID, StreetAdd, StreetEdit, StreetQuery]{
+	Table: "street",
+	Row: func(r *Street) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("city_id", &r.CityID, wire.Int32, 0),
+		}
+	},
+	Key: func(id *StreetID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *StreetAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Plain("city_id", &a.CityID, wire.Int32, wire.Required),
+		}
+	},
+	Edit: func(e *StreetEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("city_id", &e.CityID, wire.Int32, 0),
+		}
+	},
+	Query: func(q *StreetQuery) []wire.Field {
+		return []wire.Field{
+			wire.Order(&q.OrderBy, []StreetOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*StreetAdd).values,
 }

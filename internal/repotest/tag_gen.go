@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Tag is a row of tag.
@@ -230,4 +231,41 @@ func (e *TagEdit) values() (v engine.Values) {
 func (e *TagEdit) UnmarshalJSON(data []byte) error {
 	type plain TagEdit
 	return tagTable.Unmarshal(data, (*plain)(e))
+}
+
+// TagID is the type of a row's id.
+type TagID = string
+
+// TagREST describes the table to package rest.
+var TagREST = &wire.Resource[Tag, TagID, TagAdd, TagEdit, TagQuery]{
+	Table: "tag",
+	Row: func(r *Tag) []wire.Field {
+		return []wire.Field{
+			wire.Plain("name", &r.Name, wire.Text, 0),
+			wire.Plain("uses", &r.Uses, wire.Int32, 0),
+		}
+	},
+	Key: func(id *TagID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("name", id, wire.Text, wire.Required),
+		}
+	},
+	Add: func(a *TagAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("name", &a.Name, wire.Text, wire.Required),
+			wire.Optional("uses", &a.Uses, wire.Int32, 0),
+		}
+	},
+	Edit: func(e *TagEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("uses", &e.Uses, wire.Int32, 0),
+		}
+	},
+	Query: func(q *TagQuery) []wire.Field {
+		return []wire.Field{
+			wire.Order(&q.OrderBy, []TagOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*TagAdd).values,
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Tenant is a row of tenant.
@@ -349,4 +350,48 @@ func (e *TenantEdit) values() (v engine.Values) {
 func (e *TenantEdit) UnmarshalJSON(data []byte) error {
 	type plain TenantEdit
 	return tenantTable.Unmarshal(data, (*plain)(e))
+}
+
+// TenantID is the type of a row's id.
+type TenantID = int32
+
+// TenantREST describes the table to package rest.
+var TenantREST = &wire.Resource[Tenant, TenantID, TenantAdd, TenantEdit, TenantQuery]{
+	Table: "tenant",
+	Row: func(r *Tenant) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int32, 0),
+			wire.Plain("house_id", &r.HouseID, wire.Pointer(wire.Int32), 0),
+			wire.Plain("passport", &r.Passport, wire.Pointer(wire.Text), 0),
+			wire.Plain("sponsor_id", &r.SponsorID, wire.Pointer(wire.Int32), 0),
+		}
+	},
+	Key: func(id *TenantID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int32, wire.Required),
+		}
+	},
+	Add: func(a *TenantAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
+			wire.Plain("house_id", &a.HouseID, wire.Pointer(wire.Int32), 0),
+			wire.Plain("passport", &a.Passport, wire.Pointer(wire.Text), 0),
+			wire.Plain("sponsor_id", &a.SponsorID, wire.Pointer(wire.Int32), 0),
+		}
+	},
+	Edit: func(e *TenantEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("house_id", &e.HouseID, wire.Pointer(wire.Int32), 0),
+			wire.Optional("passport", &e.Passport, wire.Pointer(wire.Text), 0),
+			wire.Optional("sponsor_id", &e.SponsorID, wire.Pointer(wire.Int32), 0),
+		}
+	},
+	Query: func(q *TenantQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("house_id", &q.Where.HouseID, wire.Int32, 0),
+			wire.Order(&q.OrderBy, []TenantOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*TenantAdd).values,
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/rest/wire"
@@ -145,6 +146,14 @@ func RemoveMany[R, K, A, E, Q any](table *wire.Resource[R, K, A, E, Q], remove f
 			return err
 		}
 		return sendJSON(w, http.StatusOK, map[string]int64{"deleted": n})
+	}
+}
+
+// OpenAPI returns the handler that answers with document, which is YAML.
+func OpenAPI(document string) Handler {
+	return func(w http.ResponseWriter, _ *http.Request) error {
+		send(w, http.StatusOK, "application/yaml", []byte(strings.TrimSuffix(document, "\n")))
+		return nil
 	}
 }
 

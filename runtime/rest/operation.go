@@ -2,6 +2,7 @@ package rest
 
 import (
 	"encoding/json"
+	"log/slog"
 
 	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
@@ -30,6 +31,12 @@ type Operation struct {
 	Values json.RawMessage `json:"values,omitempty"`
 	// Hidden names the hidden fields that an edit gave.
 	Hidden []string `json:"hidden,omitempty"`
+}
+
+// LogValue gives a handler of text the same JSON that a handler of JSON writes.
+func (op Operation) LogValue() slog.Value {
+	data, _ := json.Marshal(op) // its raw parts are valid
+	return slog.AnyValue(json.RawMessage(data))
 }
 
 // Added describes the adding of row.

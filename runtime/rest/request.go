@@ -113,7 +113,9 @@ func parseObject(data []byte) (object, error) {
 	return members, nil
 }
 
-func (o object) decode(fields []wire.Field) error { return assign(fields, o, wire.Value.Decode, badBody) }
+func (o object) decode(fields []wire.Field) error {
+	return assign(fields, o, wire.Value.Decode, badBody)
+}
 
 // absent returns an error for each required field that o lacks.
 func (o object) absent(fields []wire.Field) (errs []runtime.FieldError) {

@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Note is a row of note.
@@ -320,4 +321,50 @@ func (e *NoteEdit) values() (v engine.Values) {
 func (e *NoteEdit) UnmarshalJSON(data []byte) error {
 	type plain NoteEdit
 	return noteTable.Unmarshal(data, (*plain)(e))
+}
+
+// NoteID is the type of a row's id.
+type NoteID = int64
+
+// NoteREST describes the table to package rest.
+var NoteREST = &wire.Resource[Note, NoteID, NoteAdd, NoteEdit, NoteQuery]{
+	Table: "note",
+	Row: func(r *Note) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int64, 0),
+			wire.Plain("item_id", &r.ItemID, wire.Int64, 0),
+			wire.Plain("title", &r.Title, wire.Text, 0),
+			wire.Plain("rank", &r.Rank, wire.Int32, 0),
+		}
+	},
+	Key: func(id *NoteID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int64, wire.Required),
+		}
+	},
+	Add: func(a *NoteAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int64, wire.Required),
+			wire.Plain("item_id", &a.ItemID, wire.Int64, wire.Required),
+			wire.Plain("title", &a.Title, wire.Text, wire.Required),
+			wire.Optional("rank", &a.Rank, wire.Int32, 0),
+		}
+	},
+	Edit: func(e *NoteEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("item_id", &e.ItemID, wire.Int64, 0),
+			wire.Optional("title", &e.Title, wire.Text, 0),
+			wire.Optional("rank", &e.Rank, wire.Int32, 0),
+		}
+	},
+	Query: func(q *NoteQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("item_id", &q.Where.ItemID, wire.Int64, 0),
+			wire.Order(&q.OrderBy, []NoteOrderBy{
+				NoteByRankAsc, NoteByRankDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*NoteAdd).values,
 }

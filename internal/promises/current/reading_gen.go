@@ -11,6 +11,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
@@ -335,4 +336,51 @@ func (e *ReadingEdit) values() (v engine.Values) {
 func (e *ReadingEdit) UnmarshalJSON(data []byte) error {
 	type plain ReadingEdit
 	return readingTable.Unmarshal(data, (*plain)(e))
+}
+
+// ReadingID is the type of a row's id.
+type ReadingID = ReadingKey
+
+// ReadingREST describes the table to package rest.
+var ReadingREST = &wire.Resource[Reading, ReadingID, ReadingAdd, ReadingEdit, ReadingQuery]{
+	Table: "reading",
+	Row: func(r *Reading) []wire.Field {
+		return []wire.Field{
+			wire.Plain("at", &r.At, wire.Timestamp, 0),
+			wire.Plain("local", &r.Local, wire.Timestamp, 0),
+			wire.Plain("day", &r.Day, wire.Date, 0),
+			wire.Plain("amount", &r.Amount, wire.Numeric, 0),
+			wire.Plain("raw", &r.Raw, wire.Bytes, 0),
+			wire.Plain("code", &r.Code, wire.Text, 0),
+			wire.Plain("device", &r.Device, wire.UUID, 0),
+			wire.Plain("valid", &r.Valid, wire.Bool, 0),
+			wire.Plain("value", &r.Value, wire.Int32, 0),
+		}
+	},
+	Add: func(a *ReadingAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("at", &a.At, wire.Timestamp, wire.Required),
+			wire.Plain("local", &a.Local, wire.Timestamp, wire.Required),
+			wire.Plain("day", &a.Day, wire.Date, wire.Required),
+			wire.Plain("amount", &a.Amount, wire.Numeric, wire.Required),
+			wire.Plain("raw", &a.Raw, wire.Bytes, wire.Required),
+			wire.Plain("code", &a.Code, wire.Text, wire.Required),
+			wire.Plain("device", &a.Device, wire.UUID, wire.Required),
+			wire.Plain("valid", &a.Valid, wire.Bool, wire.Required),
+			wire.Plain("secret", &a.Secret, wire.Text, wire.Required|wire.Hidden),
+			wire.Plain("value", &a.Value, wire.Int32, wire.Required),
+		}
+	},
+	Edit: func(e *ReadingEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("value", &e.Value, wire.Int32, 0),
+		}
+	},
+	Query: func(q *ReadingQuery) []wire.Field {
+		return []wire.Field{
+			wire.Order(&q.OrderBy, []ReadingOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*ReadingAdd).values,
 }

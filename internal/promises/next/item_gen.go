@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Item is a row of item.
@@ -280,4 +281,48 @@ func (e *ItemEdit) values() (v engine.Values) {
 func (e *ItemEdit) UnmarshalJSON(data []byte) error {
 	type plain ItemEdit
 	return itemTable.Unmarshal(data, (*plain)(e))
+}
+
+// ItemID is the type of a row's id.
+type ItemID = int64
+
+// ItemREST describes the table to package rest.
+var ItemREST = &wire.Resource[Item, ItemID, ItemAdd, ItemEdit, ItemQuery]{
+	Table: "item",
+	Row: func(r *Item) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int64, 0),
+			wire.Plain("name", &r.Name, wire.Text, 0),
+			wire.Plain("kind", &r.Kind, wire.Int32, 0),
+			wire.Plain("colour", &r.Colour, wire.Text, 0),
+		}
+	},
+	Key: func(id *ItemID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int64, wire.Required),
+		}
+	},
+	Add: func(a *ItemAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int64, wire.Required),
+			wire.Plain("name", &a.Name, wire.Text, wire.Required),
+			wire.Optional("kind", &a.Kind, wire.Int32, 0),
+			wire.Optional("colour", &a.Colour, wire.Text, 0),
+		}
+	},
+	Edit: func(e *ItemEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("name", &e.Name, wire.Text, 0),
+			wire.Optional("kind", &e.Kind, wire.Int32, 0),
+			wire.Optional("colour", &e.Colour, wire.Text, 0),
+		}
+	},
+	Query: func(q *ItemQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("kind", &q.Where.Kind, wire.Int32, 0),
+			wire.Order(&q.OrderBy, []ItemOrderBy{}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*ItemAdd).values,
 }

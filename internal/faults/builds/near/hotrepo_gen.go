@@ -30,6 +30,11 @@ var SchemaSQL string
 //go:embed support_gen.sql
 var SupportSQL string
 
+// OpenAPI describes the routes that hotrepo scaffold writes, in YAML.
+//
+//go:embed openapi_gen.yaml
+var OpenAPI string
+
 var hotrepoSchema = engine.NewSchema(
 	"test:faults",
 	itemTable,

@@ -10,6 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Item is a row of item.
@@ -325,4 +326,59 @@ func (e *ItemEdit) values() (v engine.Values) {
 func (e *ItemEdit) UnmarshalJSON(data []byte) error {
 	type plain ItemEdit
 	return itemTable.Unmarshal(data, (*plain)(e))
+}
+
+// ItemID is the type of a row's id.
+type ItemID = int64
+
+// ItemREST describes the table to package rest.
+var ItemREST = &wire.Resource[Item, ItemID, ItemAdd, ItemEdit, ItemQuery]{
+	Table: "item",
+	Row: func(r *Item) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &r.ID, wire.Int64, 0),
+			wire.Plain("stamp", &r.Stamp, wire.Int64, 0),
+			wire.Plain("code", &r.Code, wire.Int32, 0),
+			wire.Plain("alias", &r.Alias, wire.Int32, 0),
+			wire.Plain("shelf", &r.Shelf, wire.Int32, 0),
+			wire.Plain("kind", &r.Kind, wire.Int32, 0),
+			wire.Plain("rank", &r.Rank, wire.Int32, 0),
+		}
+	},
+	Key: func(id *ItemID) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", id, wire.Int64, wire.Required),
+		}
+	},
+	Add: func(a *ItemAdd) []wire.Field {
+		return []wire.Field{
+			wire.Plain("id", &a.ID, wire.Int64, wire.Required),
+			wire.Plain("stamp", &a.Stamp, wire.Int64, wire.Required),
+			wire.Plain("code", &a.Code, wire.Int32, wire.Required),
+			wire.Plain("alias", &a.Alias, wire.Int32, wire.Required),
+			wire.Plain("shelf", &a.Shelf, wire.Int32, wire.Required),
+			wire.Plain("kind", &a.Kind, wire.Int32, wire.Required),
+			wire.Plain("rank", &a.Rank, wire.Int32, wire.Required),
+		}
+	},
+	Edit: func(e *ItemEdit) []wire.Field {
+		return []wire.Field{
+			wire.Optional("stamp", &e.Stamp, wire.Int64, 0),
+			wire.Optional("code", &e.Code, wire.Int32, 0),
+			wire.Optional("alias", &e.Alias, wire.Int32, 0),
+			wire.Optional("shelf", &e.Shelf, wire.Int32, 0),
+			wire.Optional("kind", &e.Kind, wire.Int32, 0),
+			wire.Optional("rank", &e.Rank, wire.Int32, 0),
+		}
+	},
+	Query: func(q *ItemQuery) []wire.Field {
+		return []wire.Field{
+			wire.Optional("shelf", &q.Where.Shelf, wire.Int32, 0),
+			wire.Order(&q.OrderBy, []ItemOrderBy{
+				ItemByRankAsc, ItemByRankDesc,
+			}),
+			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
+		}
+	},
+	Values: (*ItemAdd).values,
 }

@@ -1,0 +1,96 @@
+package openapi
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/runtime"
+)
+
+type table struct{ *plan.Table }
+
+// pageSuffix has a character that no model can.
+const pageSuffix = ".Page"
+
+// component returns the name of one of the table's schemas, which must be ASCII.
+func (t table) component(suffix string) string {
+	var name strings.Builder
+	for _, r := range t.Model {
+		if r > unicode.MaxASCII {
+			fmt.Fprintf(&name, "-%X-", r)
+		} else {
+			name.WriteRune(r)
+		}
+	}
+	return name.String() + suffix
+}
+
+func (t table) schema(suffix string) node { return ref("schemas", t.component(suffix)) }
+
+func (t table) addSchemas(schemas node) {
+	schemas.set(t.component(""), t.row()).set(t.component(pageSuffix), t.page())
+	if !t.View {
+		schemas.set(t.component(plan.AddType), t.add())
+	}
+	if t.Writable() && t.Addressable() {
+		schemas.set(t.component(plan.EditType), t.edit())
+	}
+}
+
+func (t table) row() node {
+	properties := mapping()
+	for _, c := range t.Visible() {
+		properties.set(c.Name, value(c, use{nullable: c.Nullable}))
+	}
+	return object(properties, sequence()).say("description", "A row. It has every property, unless the parameter fields chose some.")
+}
+
+func (t table) page() node {
+	number := func(description string) node { return typed("integer").say("description", description).inline() }
+	return object(mapping().
+		set("rows", array(t.schema("")).inline()).
+		set("page", number("From 1; 0 for a page reached by after.")).
+		set("page_size", number("The most rows that a page has.")).
+		set("total_count", number("The rows that match the filters.")).
+		set("total_pages", number("The pages that they fill.")).
+		set("next", typed("string").say("description", "The after of the following page, or empty.").inline()),
+		texts("rows", "page", "page_size", "total_count", "total_pages", "next").inline())
+}
+
+func (t table) add() node {
+	properties, required := mapping(), sequence()
+	for _, c := range t.Columns {
+		if plan.Settable(c) {
+			properties.set(c.Name, value(c, use{input: true, nullable: c.Nullable, ruled: true}))
+		}
+		if plan.Required(c) {
+			required.add(text(c.Name))
+		}
+	}
+	return object(properties, required)
+}
+
+func (t table) edit() node {
+	properties := mapping()
+	for _, change := range t.Changes() {
+		sets := change.Effect == plan.Sets
+		properties.set(change.Name, value(change.Column, use{input: true, nullable: sets && change.Column.Nullable, ruled: sets}))
+	}
+	return object(properties, sequence())
+}
+
+// batch returns the schema of a body that names several rows.
+func (t table) batch() node {
+	id := value(t.Key[0], use{input: true})
+	if len(t.Key) > 1 {
+		properties, required := mapping(), sequence()
+		for _, c := range t.Key {
+			properties.set(c.Name, value(c, use{input: true}))
+			required.add(text(c.Name))
+		}
+		id = object(properties, required)
+	}
+	return object(mapping().set("ids", array(id).set("maxItems", integer(runtime.MaxPageSize))), texts("ids").inline())
+}
