@@ -24,10 +24,16 @@ func (l *logbook) Write(line []byte) (int, error) {
 	return l.text.Write(line)
 }
 
-func (l *logbook) says(text string) bool {
+func (l *logbook) String() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return strings.Contains(l.text.String(), text)
+	return l.text.String()
+}
+
+func (l *logbook) says(text string) bool { return strings.Contains(l.String(), text) }
+
+func (l *logbook) option() runtime.Option {
+	return runtime.WithLogger(slog.New(slog.NewTextHandler(l, nil)))
 }
 
 func TestAuditFindsStaleValues(t *testing.T) {
@@ -36,7 +42,7 @@ func TestAuditFindsStaleValues(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			log := &logbook{}
 			r := &race{world: newWorld(t, name != "memory"), table: table}
-			r.db = r.open(runtime.WithAudit(1), runtime.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
+			r.db = r.open(runtime.WithAudit(1), log.option())
 			gauges, where := r.in(r.db.Repositories), GaugeWhere{Panel: some[int32](1)}
 			r.exec(`INSERT INTO ` + table + ` (id, name) VALUES (1, 'a')`)
 			look := func(ctx context.Context) ([]bool, error) {
@@ -84,11 +90,21 @@ func TestAuditRaisesNoFalseAlarm(t *testing.T) {
 	t.Parallel()
 	for table, instances := range map[string]int{"gauge": 2, "near": 1} {
 		t.Run(table, func(t *testing.T) {
-			w := newWorld(t, true)
-			for _, db := range w.race(table, instances, runtime.WithAudit(0.5)).instances {
-				s := db.Stats().Tables[table]
-				equal(t, "there were audits", s.Audits > 0, true)
-				equal(t, "mismatches", s.Mismatches, 0)
+			w, log := newWorld(t, true), &logbook{}
+			r := w.race(table, instances, runtime.WithAudit(0.5), log.option())
+
+			// The audit of one value that is really stale ends after those of the race.
+			control := by(r.in(w.db.Repositories).GetByID, 99)
+			misses(w, control)
+			w.exec(`INSERT INTO ` + table + ` (id, name) VALUES (99, '')`)
+			testenv.Eventually(t, "it is logged", func() bool {
+				_, _ = control(w.ctx)
+				return strings.Contains(log.String(), table+":row:99 ")
+			})
+			for line := range strings.Lines(log.String()) {
+				if strings.Contains(line, "audit") && !strings.Contains(line, table+":row:99 ") {
+					t.Error(line)
+				}
 			}
 		})
 	}

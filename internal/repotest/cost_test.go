@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -143,6 +144,33 @@ func TestMemoryLimit(t *testing.T) {
 		}
 	}
 	reads(w, rows[0], by(w.db.Gauge.GetByID, 1))
+}
+
+func TestMaxLoads(t *testing.T) {
+	w := newWorld(t, false)
+	var running atomic.Int32
+	w.openTapped(1, tap{table: "gauge", after: func() { running.Add(-1) }, before: func() {
+		if n := running.Add(1); n > 2 {
+			t.Errorf("%d loads at once", n)
+		}
+		pause(10 * time.Millisecond)
+	}}, runtime.WithMaxLoads(2))
+	rows := w.addGauges(16)
+	together(len(rows), func(i int) { equal(t, "row", must(w.db.Gauge.GetByID(w.ctx, rows[i].ID)), rows[i]) })
+}
+
+func TestLoadTimeout(t *testing.T) {
+	w := inMemory(t, runtime.WithLoadTimeout(time.Second))
+	rows := w.addGauges(1)
+	w.check(w.db.Tx(w.ctx, func(tx *Tx) error {
+		must(tx.Conn().Exec(w.ctx, `LOCK gauge`))
+		w.fails(errOf(w.db.Gauge.GetByID(w.ctx, 1)), context.DeadlineExceeded)
+		return nil
+	}))
+	testenv.Eventually(t, "the row can be read", func() bool {
+		row, _ := w.db.Gauge.GetByID(w.ctx, 1)
+		return row == rows[0]
+	})
 }
 
 func TestCallerWhoLeavesFailsNobody(t *testing.T) {

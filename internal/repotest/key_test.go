@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -147,7 +148,10 @@ func TestNamesThatNeedQuoting(t *testing.T) {
 }
 
 func TestKeysThatBreakRulesCostNothing(t *testing.T) {
-	w := onRedis(t)
+	w := newWorld(t, true)
+	var trips atomic.Int64
+	w.openHooked(func() { trips.Add(1) })
+	io := func() int64 { return trips.Load() + w.pool.Stat().AcquireCount() }
 	bySlug := func(slug string) func(context.Context) error {
 		return func(ctx context.Context) error { return errOf(w.db.Post.GetByBlogAndSlug(ctx, 0, slug)) }
 	}
@@ -164,12 +168,11 @@ func TestKeysThatBreakRulesCostNothing(t *testing.T) {
 		"not UTF-8":  func(ctx context.Context) error { return errOf(w.db.Tag.GetByID(ctx, "\xff")) },
 	} {
 		w.run(name, func(w *world) {
-			e := w.events(func(ctx context.Context) { w.fails(call(ctx), runtime.ErrNotFound) })[0]
-			equal(w, "source", e.Source, runtime.SourceNone)
-			equal(w, "queries", e.Queries, 0)
+			before := io()
+			w.fails(call(w.ctx), runtime.ErrNotFound)
+			equal(w, "uses of Redis and of the pool", io()-before, 0)
 		})
 	}
-	equal(w, "keys in Redis", w.keys("*:post:*"), []string{})
 }
 
 func TestTablesWithoutACache(t *testing.T) {

@@ -259,6 +259,9 @@ var nearTable = engine.NewTable(nearDecode, nearEncodeID, engine.Spec{
 		Update: nearUpdateSQL,
 		Delete: nearDeleteSQL,
 	},
+}).ClonedBy(func(kept *Near) Near {
+	row := *kept
+	return row
 })
 
 func nearDecode(data string) (row Near, _ error) {

@@ -33,15 +33,21 @@ func survey(db *DB) func(context.Context) (string, error) {
 }
 
 func TestKeysAreReadableAndExpire(t *testing.T) {
-	w := onRedis(t, runtime.WithPrefix("shop:web"))
-	w.addGauges(3)
-	w.warm(doing(survey(w.db)))
-	client, keys := w.client(w.redis.Addr()), w.keys("*")
-	for _, key := range keys {
-		if ttl := must(client.PTTL(w.ctx, key).Result()); ttl == -1 || !regexp.MustCompile(`^shop:web:[!-~]+$`).MatchString(key) {
-			t.Errorf("the key %q lives for %v", key, ttl)
+	w := newWorld(t, true)
+	client, readable := w.client(w.redis.Addr()), regexp.MustCompile(`^shop:web:[!-~]+$`)
+	// Looking after every round trip meets claims and fences too.
+	w.openHooked(func() {
+		ctx := context.WithoutCancel(w.ctx)
+		for _, key := range must(client.Keys(ctx, "*").Result()) {
+			if ttl := must(client.PTTL(ctx, key).Result()); ttl == -1 || !readable.MatchString(key) {
+				t.Errorf("the key %q lives for %v", key, ttl)
+			}
 		}
-	}
+	}, runtime.WithPrefix("shop:web"))
+	w.addGauges(3)
+	must(w.db.Gauge.Edit(w.ctx, 3, GaugeEdit{Name: some("é {}\n")}))
+	w.warm(doing(survey(w.db)))
+	keys := w.keys("*")
 	for _, part := range []string{":gauge:row:1", ":name=g1", ":gauge:list:", ":gauge:members:panel=1", ":gauge:column:level"} {
 		if !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(key, part) }) {
 			t.Errorf("no key has %q in it: %q", part, keys)
@@ -104,36 +110,43 @@ func TestDamagedValuesAreMisses(t *testing.T) {
 	})
 }
 
-// trips counts the round trips that name a key of the gauges.
-type trips struct{ atomic.Int64 }
+// A tripHook is called after each round trip that names a table's key.
+type tripHook func()
 
-func (*trips) DialHook(next redis.DialHook) redis.DialHook { return next }
+var tableKey = regexp.MustCompile(`\}:\w+:`)
 
-func (t *trips) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+func (tripHook) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (h tripHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
-		t.count(cmd)
+		defer h.after(cmd)
 		return next(ctx, cmd)
 	}
 }
 
-func (t *trips) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+func (h tripHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		t.count(cmds...)
+		defer h.after(cmds...)
 		return next(ctx, cmds)
 	}
 }
 
-func (t *trips) count(cmds ...redis.Cmder) {
-	if slices.ContainsFunc(cmds, func(cmd redis.Cmder) bool { return strings.Contains(cmd.String(), ":gauge:") }) {
-		t.Add(1)
+func (h tripHook) after(cmds ...redis.Cmder) {
+	if slices.ContainsFunc(cmds, func(cmd redis.Cmder) bool { return tableKey.MatchString(cmd.String()) }) {
+		h()
 	}
+}
+
+func (w *world) openHooked(hook tripHook, options ...runtime.Option) {
+	client := w.client(w.redis.Addr())
+	client.AddHook(hook)
+	w.db = w.openOn(w.pool, client, options...)
 }
 
 func TestWarmReadsTakeOneRoundTrip(t *testing.T) {
 	w := newWorld(t, true)
-	client, trips := w.client(w.redis.Addr()), &trips{}
-	client.AddHook(trips)
-	w.db = w.openOn(w.pool, client)
+	var trips atomic.Int64
+	w.openHooked(func() { trips.Add(1) })
 	w.addGauges(30)
 	for name, read := range map[string]func(context.Context){
 		"GetByID":   doing(by(w.db.Gauge.GetByID, 1)),

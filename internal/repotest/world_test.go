@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"log/slog"
 	"reflect"
@@ -25,6 +26,10 @@ import (
 func TestMain(m *testing.M) {
 	// No value may depend on the zone of the process.
 	time.Local = time.FixedZone("far west", -(9*60+30)*60)
+	// The tests spend much of their time waiting for heartbeats and audits.
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		panic(err)
+	}
 	testenv.Main(m)
 }
 
