@@ -66,7 +66,7 @@ var problems = []struct {
 	{http.StatusRequestEntityTooLarge, "The body is too large."},
 	{http.StatusUnprocessableEntity, "Values are absent or break the rules. Each is listed in errors."},
 	{http.StatusInternalServerError, "The server failed."},
-	{http.StatusServiceUnavailable, "The request could not be finished in time."},
+	{http.StatusServiceUnavailable, "The database did not answer in time."},
 }
 
 func problemName(status int) string { return strings.ReplaceAll(http.StatusText(status), " ", "") }

@@ -72,13 +72,14 @@ func Write(s *schema.Schema, in Folders) (written []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	routes := append([]byte("// "+output.Header+"\n\n"), r.render(controllerDir+"/"+routesFile, p)...)
+	routes := output.Files{routesFile: append([]byte("// "+output.Header+"\n\n"), r.render(controllerDir+"/"+routesFile, p)...)}
 	files := p.files(r, in.Out)
 	if r.err != nil {
 		return nil, r.err
 	}
 
-	if err := output.Write(filepath.Join(in.Out, controllerDir), output.Files{routesFile: routes}); err != nil {
+	controllers := filepath.Join(in.Out, controllerDir)
+	if _, err := output.Diff(controllers, routes); err != nil { // a file of the user's is in the way
 		return nil, err
 	}
 	if err := output.Write(in.Store, generated); err != nil {
@@ -91,7 +92,7 @@ func Write(s *schema.Schema, in Folders) (written []string, err error) {
 			return written, err
 		}
 	}
-	return written, nil
+	return written, output.Write(controllers, routes)
 }
 
 func newProject(pl *plan.Plan, in Folders) (*project, error) {

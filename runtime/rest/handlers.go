@@ -29,7 +29,7 @@ func Create[R, K, A, E, Q any](table *wire.Resource[R, K, A, E, Q], create func(
 		}
 		added, err := create(r.Context(), add)
 		if err != nil {
-			return err
+			return refusal(table, err)
 		}
 		row := table.Row(&added)
 		if table.Key != nil {
@@ -101,7 +101,7 @@ func Edit[R, K, A, E, Q any](table *wire.Resource[R, K, A, E, Q], edit func(cont
 		}
 		row, err := edit(r.Context(), id, change)
 		if err != nil {
-			return err
+			return refusal(table, err)
 		}
 		return sendRow(w, http.StatusOK, table.Row(&row))
 	})
@@ -123,7 +123,7 @@ func Remove[R, K, A, E, Q any](table *wire.Resource[R, K, A, E, Q], remove func(
 			options = append(options, runtime.IfVersion(v))
 		}
 		if err := remove(r.Context(), id, options...); err != nil {
-			return err
+			return refusal(table, err)
 		}
 		w.WriteHeader(http.StatusNoContent)
 		return nil
@@ -143,7 +143,7 @@ func RemoveMany[R, K, A, E, Q any](table *wire.Resource[R, K, A, E, Q], remove f
 		}
 		n, err := remove(r.Context(), ids)
 		if err != nil {
-			return err
+			return refusal(table, err)
 		}
 		return sendJSON(w, http.StatusOK, map[string]int64{"deleted": n})
 	}

@@ -66,7 +66,7 @@ func problemOf(err error, method string) *Problem {
 		return unprocessable(discreet(invalid.Fields)...)
 	}
 	if refused, ok := errors.AsType[*runtime.ConstraintError](err); ok {
-		return constraintProblem(refused)
+		return constraintProblem(refused, nil)
 	}
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
@@ -87,16 +87,29 @@ func problemOf(err error, method string) *Problem {
 		return unprocessable(runtime.FieldError{Rule: "type", Message: "a value is too large to store"})
 	case errors.Is(err, runtime.ErrCommitUnknown):
 		return &Problem{Status: http.StatusInternalServerError, Detail: "The write may or may not have happened. Read before trying it again."}
-	case unreachable, errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
-		return &Problem{Status: http.StatusServiceUnavailable, Detail: "The request could not be finished in time."}
+	case unreachable, strings.HasPrefix(code, "57"), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		return &Problem{Status: http.StatusServiceUnavailable, Detail: "The database did not answer in time."}
 	}
 	return &Problem{Status: http.StatusInternalServerError, Detail: "The server failed. Its log says why."}
 }
 
-func constraintProblem(refused *runtime.ConstraintError) *Problem {
+// refusal returns the error of a write to table, and lets a constraint's name its fields.
+func refusal[R, K, A, E, Q any](table *wire.Resource[R, K, A, E, Q], err error) error {
+	_, own := errors.AsType[*Problem](err)
+	if refused, ok := errors.AsType[*runtime.ConstraintError](err); ok && !own {
+		return constraintProblem(refused, names(append(table.Row(new(R)), table.Add(new(A))...)))
+	}
+	return err
+}
+
+// constraintProblem blames only known fields. PostgreSQL may name a hidden
+// column, another table's, or a function in an index.
+func constraintProblem(refused *runtime.ConstraintError, known []string) *Problem {
 	blame := func(rule, message string) (errs []runtime.FieldError) {
 		for _, column := range refused.Columns {
-			errs = append(errs, runtime.FieldError{Field: column, Rule: rule, Message: message})
+			if slices.Contains(known, column) {
+				errs = append(errs, runtime.FieldError{Field: column, Rule: rule, Message: message})
+			}
 		}
 		return errs
 	}

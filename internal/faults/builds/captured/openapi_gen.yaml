@@ -227,7 +227,7 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/problem"}
     ServiceUnavailable:
-      description: The request could not be finished in time.
+      description: The database did not answer in time.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/problem"}
