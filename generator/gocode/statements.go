@@ -70,6 +70,8 @@ func (f *tableFile) lookupSQL(l *plan.Lookup, order []schema.Sort) []string {
 		left, right := columnSQL(p.Column), "k."+name+"::"+escaped(castOf(p.Column))
 		if p.Lower {
 			left, right = "lower("+left+")", "lower("+right+")"
+		} else if t := p.Column.Type; t.Enum != nil || t.Array {
+			left += "::" + escaped(t.Bare) // their = does not see through a domain
 		}
 		arrays, names, conditions = append(arrays, fmt.Sprintf("$%d::text[]", i+1)), append(names, name), append(conditions, left+" = "+right)
 	}

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,7 +42,9 @@ func (r *reader) parseType(spelling string) (Type, error) {
 	if t.Serial {
 		return Type{}, fmt.Errorf("there are no arrays of %s; write \"%s[]\"", element, t.SQL)
 	}
-	t.Array, t.SQL, t.Bare = true, t.SQL+"[]", t.Bare+"[]"
+	// An array whose text has no commas between its elements is kept as that text.
+	t.Array = !slices.Contains([]string{"box", "geometry", "geography"}, t.Base)
+	t.SQL, t.Bare = t.SQL+"[]", t.Bare+"[]"
 	return t, nil
 }
 

@@ -56,7 +56,11 @@ func (c capture) FirstKey() string { return schema.Quote(c.table.Key[0].Name) }
 func (c capture) Join() string {
 	terms := make([]string, len(c.table.Key))
 	for i, column := range c.table.Key {
-		terms[i] = fmt.Sprintf("o.%s = n.%[1]s", schema.Quote(column.Name))
+		name := schema.Quote(column.Name)
+		if column.Type.Enum != nil {
+			name += "::text" // a domain over an enum has no =
+		}
+		terms[i] = fmt.Sprintf("o.%s = n.%[1]s", name)
 	}
 	return strings.Join(terms, " AND ")
 }

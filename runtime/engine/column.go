@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"strings"
+
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hotrepo/hotrepo/runtime/codec"
@@ -77,8 +79,15 @@ func (c *column) is(traits Traits) bool { return c.traits&traits != 0 }
 // exact reports whether values that PostgreSQL calls equal have one key text.
 func (c *column) exact() bool { return c.format.Key != nil }
 
-// sql returns the column as the generated statements name it.
-func (c *column) sql() string { return "t." + c.quoted }
+// sql returns the column as the generated statements name it. The operators of
+// enums and arrays do not see through a domain, so a column of an array or of the
+// user's own type, whose name is quoted, is cast. Indexes still serve it.
+func (c *column) sql() string {
+	if strings.HasSuffix(c.cast, `"`) || strings.HasSuffix(c.cast, "[]") {
+		return "t." + c.quoted + "::" + c.cast
+	}
+	return "t." + c.quoted
+}
 
 // A Ref is a [*Column] of any type, or the result of its Lower.
 type Ref interface{ part() part }
