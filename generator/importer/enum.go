@@ -30,7 +30,10 @@ func (im *importer) updateEnums(chosen []*catalog.Table, everything bool) {
 		}
 	}
 	var unused []string
-	for _, e := range im.db.Enums {
+	// The first to want a Go name keeps it, which should be one with a bare name.
+	home := slices.DeleteFunc(slices.Clone(im.db.Enums), func(e *catalog.Enum) bool { return !e.Home })
+	away := slices.DeleteFunc(slices.Clone(im.db.Enums), func(e *catalog.Enum) bool { return e.Home })
+	for _, e := range append(home, away...) {
 		if _, declared := im.enums[e]; !declared && used[e] {
 			im.addEnum(e)
 		} else if !declared {

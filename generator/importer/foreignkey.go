@@ -40,8 +40,14 @@ func (e *tableEditor) updateForeignKeys() {
 	}
 }
 
+// sameTarget reports whether two foreign keys pair the same columns, in any order.
 func sameTarget(a, b *catalog.ForeignKey) bool {
-	return a.Parent == b.Parent && slices.Equal(a.Columns, b.Columns) && slices.Equal(a.References, b.References)
+	for i, name := range a.Columns {
+		if at := slices.Index(b.Columns, name); at < 0 || b.References[at] != a.References[i] {
+			return false
+		}
+	}
+	return a.Parent == b.Parent && len(a.Columns) == len(b.Columns)
 }
 
 func (e *tableEditor) updateForeignKey(old *schema.ForeignKey, found []*catalog.ForeignKey) {

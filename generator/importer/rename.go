@@ -89,7 +89,7 @@ func (im *importer) namings(s *schema.Schema) map[any]naming {
 		add(t, naming{n, "model", "", "table " + t.Name.String(), t.Model, modelsFor(t.Name, t.Model, "Row"), models})
 		column := func(c *schema.Column) *node { return n.get("columns").keyedAt(c.Pos) }
 		for _, c := range t.Columns {
-			add(c, naming{column(c), "field", "type", "column " + t.Name.String() + "." + c.Name, c.Field, nil, fields})
+			add(c, naming{column(c), "field", "type", "column " + t.Name.String() + "." + c.Name, c.Field, fieldsFor(t, c), fields})
 		}
 		for _, k := range t.ForeignKeys {
 			holder := n.get("foreign_keys").itemAt(k.Pos)
@@ -97,10 +97,22 @@ func (im *importer) namings(s *schema.Schema) map[any]naming {
 				holder = column(k.Columns[0])
 			}
 			what := "the relation from " + t.Name.String() + " to " + k.Parent.Name.String()
-			add(k, naming{holder, "relation", "", what, k.Relation, []string{k.Parent.Model, k.Relation + k.Parent.Model}, relations})
+			better := []string{k.Parent.Model}
+			if k.Relation != k.Parent.Model {
+				better = append(better, k.Relation+k.Parent.Model)
+			}
+			add(k, naming{holder, "relation", "", what, k.Relation, better, relations})
 		}
 	}
 	return all
+}
+
+// fieldsFor names an id that is not the key after its table, as GetByID is the key's.
+func fieldsFor(t *schema.Table, c *schema.Column) []string {
+	if c.Field == "ID" {
+		return []string{t.Model + "ID"}
+	}
+	return nil
 }
 
 func modelsFor(name schema.Name, model, suffix string) []string {

@@ -14,6 +14,7 @@ CREATE TYPE rating AS ENUM ('G', 'PG', 'PG-13', 'NC-17');
 CREATE TYPE blood AS ENUM ('A+', 'A-', '', 'null', '0', 'it''s, "so"', 'x', 'X');
 CREATE TYPE sales.status AS ENUM ('open', 'paid');
 CREATE TYPE status AS ENUM ('on', 'off');
+CREATE TYPE ext.rating AS ENUM ('good');
 CREATE TYPE never_used AS ENUM ('a');
 CREATE TYPE address AS (street text, zip integer);
 CREATE TYPE floatrange AS RANGE (subtype = float8);
@@ -72,7 +73,7 @@ CREATE TABLE "order" (
 );
 CREATE INDEX ON "order" ("user", price DESC) INCLUDE (quantity);
 CREATE INDEX ON "order" (user_id_in);
-CREATE TABLE order_add (id integer PRIMARY KEY, note text);
+CREATE TABLE order_add (id integer PRIMARY KEY, note text, rating ext.rating);
 CREATE TABLE sales."order" (id serial PRIMARY KEY, status sales.status NOT NULL DEFAULT 'open');
 
 CREATE TABLE _migrations_test (version varchar(14) PRIMARY KEY, validate text, key text, "Key" text UNIQUE);
@@ -94,7 +95,8 @@ CREATE TABLE parcel (
     order_id bigint NOT NULL,
     line_no smallint NOT NULL,
     label text,
-    FOREIGN KEY (order_id, line_no) REFERENCES line ON DELETE CASCADE ON UPDATE CASCADE DEFERRABLE INITIALLY DEFERRED
+    FOREIGN KEY (order_id, line_no) REFERENCES line ON DELETE CASCADE ON UPDATE CASCADE DEFERRABLE INITIALLY DEFERRED,
+    FOREIGN KEY (line_no, order_id) REFERENCES line (line_no, order_id) DEFERRABLE INITIALLY DEFERRED
 );
 CREATE TABLE scan (
     id serial PRIMARY KEY,
@@ -141,6 +143,7 @@ CREATE TABLE profile (
     path ltree REFERENCES by_path,
     note text
 );
+CREATE TABLE account (number text PRIMARY KEY, id serial UNIQUE, note text);
 CREATE TABLE only_key (a integer, b integer, PRIMARY KEY (a, b));
 CREATE TABLE stand_in (a integer UNIQUE, b text NOT NULL, c integer NOT NULL, note text, UNIQUE (b, c));
 CREATE TABLE keyless (at timestamptz NOT NULL DEFAULT now(), ref text UNIQUE, line text);
@@ -180,6 +183,7 @@ CREATE TABLE arrays (
 );
 CREATE INDEX ON arrays USING gin (p);
 CREATE INDEX ON kitchen USING gin (numbers);
+CREATE INDEX ON kitchen USING gin (years);
 CREATE INDEX ON kitchen USING gin (words);
 CREATE INDEX ON kitchen USING gin (note gin_trgm_ops);
 CREATE INDEX ON kitchen USING hash (ip);
@@ -277,6 +281,7 @@ INSERT INTO arrays VALUES (
     DEFAULT, '{"2024-01-01 01:00+05"}', '{2024-02-29}', '{1.50,-2}', '{t,f}', ARRAY['{"a": 1}', 'null']::jsonb[], ARRAY['\x00', '']::bytea[],
     '{192.0.2.1,::1}', '{"1 mon"}', '{a}', '{0.1}', '{}', '{12:00}', '{a.b}', '{"[1,2)"}', '{(1,1),(0,0);(2,2),(1,1)}', '{PG-13}');
 INSERT INTO arrays DEFAULT VALUES;
+INSERT INTO account VALUES ('1000');
 INSERT INTO only_key VALUES (1, 2);
 INSERT INTO stand_in VALUES (NULL, 'a', 1, 'a'), (5, 'a', 2, 'b');
 INSERT INTO keyless (ref, line) VALUES (NULL, 'a'), (NULL, 'a'), ('r', 'b');

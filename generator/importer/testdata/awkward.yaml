@@ -17,6 +17,7 @@ enums:
     - {label: X, field: X2}
   rating: [G, PG, PG-13, NC-17]
   status: ["on", "off"]
+  ext.rating: {model: ExtRating, values: [good]}
   sales.status: {model: SalesStatus, values: [open, paid]}
 
 # Left out: table owned: owned by the extension ltree.
@@ -67,6 +68,13 @@ tables:
     primary_key: id
     columns:
       id: {type: integer, identity: true, sort: true}
+
+  account:
+    primary_key: number
+    columns:
+      number: {type: text, sort: true}
+      id:     {type: integer, identity: true, unique: true, field: AccountID, filter: eq, sort: true}
+      note:   {type: text, nullable: true}
 
   arrays:
     primary_key: id
@@ -243,7 +251,7 @@ tables:
       family:     {type: rating, nullable: true, filter: [eq, in]} # domain family_rating
       year:       {type: integer, nullable: true, min: 1901, max: 2155, filter: eq, sort: true} # domain year
       recent:     {type: integer, default: 2020, min: 2000, max: 2155} # domain recent_year
-      years:      {type: "integer[]", nullable: true} # domain year[]
+      years:      {type: "integer[]", nullable: true, filter: contains} # domain year[]
       code:       {type: varchar(8), nullable: true, filter: [eq, prefix]} # domain code
       codes:      {type: "varchar(8)[]", nullable: true} # domain codes
       many_codes: {type: "public.codes[]", nullable: true}
@@ -297,6 +305,7 @@ tables:
       - {columns: [numbers], using: gin}
       - [rating, year]
       - {columns: [words], using: gin}
+      - {columns: [years], using: gin}
 
   line:
     primary_key: [order_id, line_no]
@@ -331,7 +340,7 @@ tables:
     columns:
       id:         {type: bigint, identity: true, sort: true}
       user:       {type: integer, references: User.userId, on_delete: cascade, filter: [eq, in], scope: true}
-      user_id:    {type: integer, nullable: true, references: User.userId, on_delete: set_null, relation: UserUser, filter: [eq, in], scope: true}
+      user_id:    {type: integer, nullable: true, references: User.userId, on_delete: set_null, relation: User2, filter: [eq, in], scope: true}
       user_id_in: {type: text, nullable: true, field: UserIDIn2, filter: eq, sort: true}
       type:       {type: text, default: web, one_of: [web, shop]}
       window:     {type: tstzrange, nullable: true}
@@ -346,18 +355,19 @@ tables:
   order_add:
     primary_key: id
     columns:
-      id:   {type: integer, sort: true}
-      note: {type: text, nullable: true}
+      id:     {type: integer, sort: true}
+      note:   {type: text, nullable: true}
+      rating: {type: ext.rating, nullable: true}
 
   parcel:
     primary_key: id
     columns:
       id:       {type: integer, identity: true, sort: true}
-      order_id: {type: bigint, filter: [eq, in]}
-      line_no:  {type: smallint, filter: [eq, in], scope: true}
+      order_id: {type: bigint, filter: [eq, in], scope: true}
+      line_no:  {type: smallint, filter: [eq, in]}
       label:    {type: text, nullable: true}
     foreign_keys:
-      - {columns: [order_id, line_no], references: [line.order_id, line.line_no], on_delete: cascade, on_update: cascade}
+      - {columns: [line_no, order_id], references: [line.line_no, line.order_id], on_delete: cascade, on_update: cascade}
 
   profile:
     primary_key: user_id
@@ -370,7 +380,7 @@ tables:
       path:    {type: ltree, nullable: true, references: by_path.path, filter: [eq, in], scope: true}
       note:    {type: text, nullable: true}
     foreign_keys:
-      - {columns: user_id, references: user.id, relation: UserUser}
+      - {columns: user_id, references: user.id, relation: User2}
 
   # Left out: foreign key remark_old_id_fkey: (id) does not identify a row among all that event shows.
   remark:

@@ -1,0 +1,112 @@
+package importer_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/hotrepo/hotrepo/generator"
+	"github.com/hotrepo/hotrepo/generator/importer"
+	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/internal/testenv"
+)
+
+func TestAdoptAwkward(t *testing.T) {
+	t.Parallel()
+	adopt(t, testenv.Database(t, testenv.ReadFile(t, "testdata/awkward.sql")), "awkward_test.go")
+}
+
+func TestAdoptPagila(t *testing.T) {
+	t.Parallel()
+	url := restore(t, "pagila")
+	testenv.Exec(t, url, "REFRESH MATERIALIZED VIEW rental_by_category")
+	adopt(t, url, "pagila_test.go")
+}
+
+func TestAdoptChinook(t *testing.T) {
+	t.Parallel()
+	adopt(t, restore(t, "chinook"))
+}
+
+func TestChinookWithoutImport(t *testing.T) {
+	t.Parallel()
+	exercise(t, restore(t, "chinook"), testenv.ReadFile(t, "testdata/music.yaml"))
+}
+
+var copyBlock = regexp.MustCompile(`(?m)^COPY .* FROM stdin;\n`)
+
+// restore returns a database that holds a public dump.
+func restore(t *testing.T, name string) string {
+	t.Helper()
+	dir := testenv.Shared(t, "schemas/"+name)
+	url := testenv.Database(t, testenv.ReadFile(t, filepath.Join(dir, "schema.sql")))
+	conn := connect(t, url)
+	for part := range strings.SplitSeq(testenv.ReadFile(t, filepath.Join(dir, "data.sql")), "\\.\n") {
+		var err error
+		if at := copyBlock.FindStringIndex(part); at != nil {
+			_, err = conn.PgConn().CopyFrom(t.Context(), strings.NewReader(part[at[1]:]), part[at[0]:at[1]])
+		} else {
+			_, err = conn.Exec(t.Context(), part)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	testenv.Exec(t, url, "ANALYZE")
+	return url
+}
+
+// adopt imports every table of a database, and exercises the result unedited.
+func adopt(t *testing.T, url string, moreTests ...string) {
+	t.Helper()
+	conn := connect(t, url)
+	yaml, _ := run(t, conn, importer.Options{})
+	var tables int
+	err := conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname NOT IN ('pg_catalog', 'information_schema')
+			AND NOT relispartition AND relnatts > 0 AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')`).Scan(&tables)
+	if got := len(parse(t, yaml).Tables); err != nil || got != tables {
+		t.Fatalf("imported %d of %d tables (error: %v)", got, tables, err)
+	}
+	exercise(t, url, yaml, moreTests...)
+	again, _ := run(t, conn, importer.Options{})
+	equal(t, yaml, again)
+}
+
+// exercise generates, checks and vets a package, and runs the tests of testdata/adopted on it.
+func exercise(t *testing.T, url, yaml string, moreTests ...string) {
+	t.Helper()
+	m, s := testenv.NewModule(t), parse(t, yaml)
+	files, err := generator.Generate(s, filepath.Dir(m.Write("store/hotrepo.yaml", yaml)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range files {
+		m.Write("store/"+name, string(content))
+	}
+	for _, name := range append(moreTests, "main_test.go", "sql_test.go", "read_test.go", "write_test.go") {
+		m.Write("store/"+name, testenv.ReadFile(t, "testdata/adopted/"+name))
+	}
+	m.Write("store/orders_test.go", orders(s))
+
+	testenv.Exec(t, url, string(files["support_gen.sql"]))
+	noDrift(t, connect(t, url), s)
+	m.Env = []string{"DATABASE_URL=" + url, "REDIS_URL=" + testenv.Redis(t).URL()}
+	m.Go("vet", "./...")
+	t.Log(m.Go("test", "-count=1", "-vet=off", "-gcflags=-N -l", "./...")) // optimizing would take longer than the tests
+}
+
+// orders returns Go code that lists the constants for sorting, which reflection cannot find.
+func orders(s *schema.Schema) string {
+	code := "package store_test\n\nimport \"" + testenv.ModulePath + "/store\"\n\nvar orders = map[string]any{\n"
+	for _, t := range s.Tables {
+		for _, c := range t.Columns {
+			if c.Sort {
+				code += fmt.Sprintf("\t%[1]q: store.%[1]s,\n\t%[2]q: store.%[2]s,\n", t.Model+"By"+c.Field+"Asc", t.Model+"By"+c.Field+"Desc")
+			}
+		}
+	}
+	return code + "}\n"
+}
