@@ -39,25 +39,28 @@ func NewCache(store Store, tasks *task.Group, onFence func(key, fence string)) *
 // Read fetches the unread entries and their seeds in one round trip.
 func (c *Cache) Read(ctx context.Context, entries []Entry) { c.exchange(ctx, nil, entries, Unread) }
 
+// A scratch is the slices of one exchange, which the next reuses.
+type scratch struct{ keys, cells []string }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
 // exchange applies ops, and then reads and judges the entries in the given state.
 func (c *Cache) exchange(ctx context.Context, ops []Op, entries []Entry, state State) {
-	size := 0
-	for i := range entries {
-		if e := &entries[i]; e.State == state {
-			size += 1 + len(e.Seeds)
-		}
-	}
-	if size == 0 {
-		return
-	}
-	keys := make([]string, 0, size)
+	room := scratches.Get().(*scratch)
+	defer scratches.Put(room)
+	keys := room.keys[:0]
 	for i := range entries {
 		if e := &entries[i]; e.State == state {
 			keys = append(append(keys, e.Key), e.Seeds...)
 		}
 	}
+	if len(keys) == 0 {
+		return
+	}
 
-	cells, err := c.store.Do(ctx, ops, keys)
+	cells, err := c.store.Do(ctx, ops, keys, room.cells[:0])
+	defer clear(cells) // or the pool would keep the values alive
+	room.keys, room.cells = keys, cells
 
 	at := 0
 	for i := range entries {
@@ -165,7 +168,7 @@ func (c *Cache) loadAndFill(ctx context.Context, entries []Entry, load Loader) e
 
 // apply sends fills. Losing one costs only a miss, so there is no error.
 func (c *Cache) apply(ctx context.Context, fills []Op) {
-	_, _ = c.store.Do(context.WithoutCancel(ctx), fills, nil)
+	_, _ = c.store.Do(context.WithoutCancel(ctx), fills, nil, nil)
 }
 
 // NowMilli returns the clock that [Entry.RefreshAt] is on.

@@ -43,10 +43,11 @@ const FenceTTL = 24 * time.Hour
 
 // A Store holds cells.
 type Store interface {
-	// Do applies ops and then reads keys, giving "" for an absent cell. Each op
-	// is atomic for the keys of one stripe, and safe to apply twice. The ops of
-	// one call are all claims and fills, or all fences and releases.
-	Do(ctx context.Context, ops []Op, keys []string) ([]string, error)
+	// Do applies ops and then appends to cells those at keys, with "" for an absent
+	// one. It keeps neither slice. Each op is atomic for the keys of one stripe, and
+	// safe to apply twice. The ops of one call are all claims and fills, or all
+	// fences and releases.
+	Do(ctx context.Context, ops []Op, keys, cells []string) ([]string, error)
 }
 
 // A Kind is one of the ways to change a cell.

@@ -145,7 +145,7 @@ func (c *Cache) poll(ctx context.Context, fl fleet) {
 		for i := range fl.entries {
 			keys[i] = fl.entries[i].Key
 		}
-		cells, err := c.store.Do(ctx, nil, keys)
+		cells, err := c.store.Do(ctx, nil, keys, nil)
 		if !awake {
 			err = ctx.Err()
 		}

@@ -82,7 +82,7 @@ func (k *Keeper) invalidate(ctx context.Context, op cell.Op, announce bool) erro
 		return nil
 	}
 	op.Announce = announce
-	_, err := k.store.Do(ctx, []cell.Op{op}, nil)
+	_, err := k.store.Do(ctx, []cell.Op{op}, nil, nil)
 	if k.Board != nil {
 		k.Board.Drop(op.Keys) // afterwards, or a reader could copy the old value again
 	}

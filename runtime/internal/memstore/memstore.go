@@ -46,14 +46,13 @@ func New(limit int) *Store {
 }
 
 // Do implements [cell.Store].
-func (s *Store) Do(_ context.Context, ops []cell.Op, keys []string) ([]string, error) {
+func (s *Store) Do(_ context.Context, ops []cell.Op, keys, cells []string) ([]string, error) {
 	now := task.Now()
 	for _, op := range ops {
 		s.apply(op, now)
 	}
-	cells := make([]string, len(keys))
-	for i, key := range keys {
-		cells[i] = s.get(key, now).cell
+	for _, key := range keys {
+		cells = append(cells, s.get(key, now).cell)
 	}
 	return cells, nil
 }

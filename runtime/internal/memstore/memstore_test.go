@@ -14,7 +14,7 @@ func TestAFloodStaysWithinTheBoundAndEvictsNoFence(t *testing.T) {
 	const limit = 1 << 20
 	s := New(limit)
 	do := func(op cell.Op) string {
-		cells, err := s.Do(t.Context(), []cell.Op{op}, op.Keys)
+		cells, err := s.Do(t.Context(), []cell.Op{op}, op.Keys, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -60,7 +60,7 @@ func TestFeedHearsEveryMaster(t *testing.T) {
 	for stripe := range keys.Stripes {
 		op.Keys = append(op.Keys, key(stripe))
 	}
-	_, err := writer.Do(t.Context(), []cell.Op{op, fence(100)}, nil)
+	_, err := writer.Do(t.Context(), []cell.Op{op, fence(100)}, nil, nil)
 	must(t, err)
 	own.await(t)
 	other.await(t)

@@ -59,7 +59,7 @@ func New(servers Servers, channel string, timeout time.Duration, logger *slog.Lo
 }
 
 // Do implements [cell.Store].
-func (s *Store) Do(ctx context.Context, ops []cell.Op, keys []string) ([]string, error) {
+func (s *Store) Do(ctx context.Context, ops []cell.Op, keys, cells []string) ([]string, error) {
 	if s.down.Load() {
 		return nil, errDown
 	}
@@ -87,9 +87,8 @@ func (s *Store) Do(ctx context.Context, ops []cell.Op, keys []string) ([]string,
 			return nil, ctx.Err()
 		}
 	}
-	cells := make([]string, len(keys))
-	for i, t := range tickets {
-		cells[i] = t.group.cells[t.index]
+	for _, t := range tickets {
+		cells = append(cells, t.group.cells[t.index])
 	}
 	return cells, nil
 }

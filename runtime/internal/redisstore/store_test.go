@@ -76,12 +76,12 @@ func openOn(t *testing.T, servers Servers, timeout time.Duration) *fixture {
 func key(n int) string { return fmt.Sprintf("test:{%02d}:table:row:%d", n%keys.Stripes, n) }
 
 func (f *fixture) read(n int) (string, error) {
-	cells, err := f.Do(f.t.Context(), nil, []string{key(n)})
+	cells, err := f.Do(f.t.Context(), nil, []string{key(n)}, nil)
 	return strings.Join(cells, ""), err
 }
 
 func (f *fixture) apply(op cell.Op) (string, error) {
-	cells, err := f.Do(f.t.Context(), []cell.Op{op}, op.Keys[:1])
+	cells, err := f.Do(f.t.Context(), []cell.Op{op}, op.Keys[:1], nil)
 	return strings.Join(cells, ""), err
 }
 
@@ -131,7 +131,7 @@ func TestFrozenServer(t *testing.T) {
 		for i := range 30 {
 			calls.Go(func() {
 				ops := [][]cell.Op{nil, {claim(i)}, {fence(i)}}[i%3]
-				if _, err := f.Do(t.Context(), ops, []string{key(i)}); !errors.Is(err, errTimeout) && !errors.Is(err, errDown) {
+				if _, err := f.Do(t.Context(), ops, []string{key(i)}, nil); !errors.Is(err, errTimeout) && !errors.Is(err, errDown) {
 					t.Errorf("an early call got %v", err)
 				}
 			})
@@ -142,7 +142,7 @@ func TestFrozenServer(t *testing.T) {
 			t.Errorf("a probe got %v", err)
 		}
 		if allocs := testing.AllocsPerRun(100, func() {
-			if _, err := f.Do(t.Context(), nil, nil); !errors.Is(err, errDown) {
+			if _, err := f.Do(t.Context(), nil, nil, nil); !errors.Is(err, errDown) {
 				t.Fatalf("a later call got %v", err)
 			}
 		}); allocs > 0 {
@@ -255,7 +255,7 @@ func TestCancelledCallIsNoOutage(t *testing.T) {
 	must(t, server.Freeze())
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	_, err := f.Do(ctx, nil, []string{key(1)})
+	_, err := f.Do(ctx, nil, []string{key(1)}, nil)
 	if _, probeErr := f.Probe(ctx); !errors.Is(err, context.DeadlineExceeded) || probeErr == nil || f.Down() {
 		t.Errorf("got %v and %v, and down is %v", err, probeErr, f.Down())
 	}
