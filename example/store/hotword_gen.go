@@ -311,6 +311,11 @@ var hotWordTable = engine.NewTable(hotWordDecode, hotWordEncodeID, engine.Spec{
 		Update: hotWordUpdateSQL,
 		Delete: hotWordDeleteSQL,
 	},
+}).ClonedBy(func(kept *HotWord) HotWord {
+	row := *kept
+	row.UpdateUID = engine.ClonePtr(row.UpdateUID)
+	row.DeleteTime = engine.ClonePtr(row.DeleteTime)
+	return row
 })
 
 func hotWordDecode(data string) (row HotWord, _ error) {

@@ -30,7 +30,7 @@ func (f *tableFile) description() {
 	if t.Key == nil {
 		newTable, encodeID = newTable.Types(f.row(), f.idType()), jen.Nil()
 	}
-	f.Line().Var().Id(t.Var("Table")).Op("=").Add(newTable).Call(jen.Id(t.Var("Decode")), encodeID, engine("Spec").Add(lines(f.spec()...))).Line()
+	f.Line().Var().Id(t.Var("Table")).Op("=").Add(newTable).Call(jen.Id(t.Var("Decode")), encodeID, engine("Spec").Add(lines(f.spec()...))).Add(f.clonedBy()).Line()
 
 	for _, r := range t.Relations {
 		f.Var().Id(t.RelationVar(r)).Op("=").Add(engine("Relation")).Types(f.row(), jen.Id(r.To.Model)).Add(lines(
@@ -38,6 +38,28 @@ func (f *tableFile) description() {
 			keyed("Parent", f.end(r.To, r.To.LookupVar(r.Target), r.Target)),
 		)).Line()
 	}
+}
+
+// clonedBy returns the call that lets the local tier keep rows decoded, or nothing
+// if the table has no such tier, or a type that an assignment does not copy whole.
+func (f *tableFile) clonedBy() jen.Code {
+	t := f.t
+	deep := func(c *schema.Column) bool {
+		m := f.types.of(c)
+		return m.custom != nil || m.nilable || c.Type.Kind == schema.KindNumeric
+	}
+	if t.Cache == nil || t.Cache.Local == nil || slices.ContainsFunc(t.Columns, deep) {
+		return jen.Null()
+	}
+	return jen.Dot("ClonedBy").Call(jen.Func().Params(jen.Id("kept").Op("*").Add(f.row())).Add(f.row()).BlockFunc(func(g *jen.Group) {
+		g.Id("row").Op(":=").Op("*").Id("kept")
+		for _, c := range t.Columns {
+			if c.Nullable {
+				g.Id("row").Dot(c.Field).Op("=").Add(engine("ClonePtr")).Call(jen.Id("row").Dot(c.Field))
+			}
+		}
+		g.Return(jen.Id("row"))
+	}))
 }
 
 var autoTraits = map[schema.Auto]string{

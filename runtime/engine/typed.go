@@ -14,11 +14,27 @@ type Table[R, K any] struct {
 	layout   *layout
 	decode   func(string) (R, error)
 	encodeID func(*Key, K)
+	clone    func(*R) R // may be nil
 }
 
 // NewTable returns the table that spec describes. encodeID is nil if it has no key.
 func NewTable[R, K any](decode func(string) (R, error), encodeID func(*Key, K), spec Spec) *Table[R, K] {
-	return &Table[R, K]{newLayout(spec), decode, encodeID}
+	return &Table[R, K]{layout: newLayout(spec), decode: decode, encodeID: encodeID}
+}
+
+// ClonedBy gives t a way to copy a row so that the two share nothing changeable,
+// which is quicker for the local tier than to decode it again.
+func (t *Table[R, K]) ClonedBy(clone func(*R) R) *Table[R, K] {
+	t.clone = clone
+	return t
+}
+
+// ClonePtr returns a pointer to a copy of *p, or nil if p is nil.
+func ClonePtr[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
 }
 
 func (t *Table[R, K]) untyped() *layout { return t.layout }

@@ -19,7 +19,7 @@ func (t *Table[R, K]) GetByID(ctx context.Context, s *Session, id K) (R, error) 
 	t.encodeID(k, id)
 	if found := s.localRow(ctx, t.layout, k); found != nil {
 		spareKeys.Put(k)
-		return t.one(found.Value)
+		return t.fromCopy(found)
 	}
 	encoded := k.id()
 	spareKeys.Put(k)
@@ -44,6 +44,20 @@ func (s *Session) localRow(ctx context.Context, l *layout, k *Key) *local.Copy {
 		}
 	}
 	return found
+}
+
+// fromCopy decodes a copy only once, if the table's rows can be cloned.
+func (t *Table[R, K]) fromCopy(c *local.Copy) (R, error) {
+	if kept, ok := c.Decoded.Load().(*R); ok {
+		return t.clone(kept), nil
+	}
+	row, err := t.one(c.Value)
+	if err != nil || t.clone == nil {
+		return row, err
+	}
+	kept := new(row)
+	c.Decoded.Store(kept)
+	return t.clone(kept), nil
 }
 
 func (t *Table[R, K]) getByID(ctx context.Context, s *Session, id string) (row R, err error) {

@@ -77,8 +77,11 @@ type Tier struct {
 
 // A Copy is the value of one entry.
 type Copy struct {
-	Key     string
-	Value   string
+	Key   string
+	Value string
+	// Decoded is for Value's Go form, which the first reader to need it stores.
+	Decoded atomic.Value
+
 	name    string
 	slots   []uint32
 	mark    Mark
