@@ -1,0 +1,61 @@
+package main
+
+import (
+	"encoding/xml"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// TestEverySection checks that a tiny run measures something, and never how fast.
+func TestEverySection(t *testing.T) {
+	chart := filepath.Join(t.TempDir(), "speed.svg")
+	r, err := run(t.Context(), t.Output(), size{owners: 8, rounds: 1, turn: 10 * time.Millisecond}, sectionNames(), chart)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(r.targets) == 0 {
+		t.Error("no target was measured")
+	}
+	for _, target := range r.targets {
+		if math.IsNaN(target.value) || math.IsInf(target.value, 0) {
+			t.Errorf("%s is %v", target.work, target.value)
+		}
+	}
+	if s := r.standings[hotrepo.name]; s.paced.reads == 0 || s.paced.stale+s.flatOut.stale > 0 {
+		t.Errorf("hotrepo's stale reads: %v paced, and %v flat out", s.paced, s.flatOut)
+	}
+
+	svg, err := os.ReadFile(chart)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := xml.Unmarshal(svg, new(struct{})); err != nil {
+		t.Errorf("the chart is not XML: %v", err)
+	}
+	for _, c := range field() {
+		if !strings.Contains(string(svg), ">"+c.name+"<") {
+			t.Errorf("the chart leaves out %s", c.name)
+		}
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	fine := size{owners: 1, rounds: 1, turn: 1}
+	for _, c := range []struct {
+		size                 size
+		section, chart, want string
+	}{
+		{fine, "raeds", "", `no section "raeds"`},
+		{size{}, "reads", "", "must be positive"},
+		{fine, "reads", "speed.svg", "-chart needs"},
+	} {
+		if _, err := run(t.Context(), io.Discard, c.size, []string{c.section}, c.chart); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want an error with %q", err, c.want)
+		}
+	}
+}

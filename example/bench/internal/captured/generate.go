@@ -1,0 +1,4 @@
+// Package captured is the hotword table with capture.
+package captured
+
+//go:generate go tool hotrepo generate

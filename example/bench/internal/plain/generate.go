@@ -1,0 +1,4 @@
+// Package plain is the hotword table with Redis as its only cache.
+package plain
+
+//go:generate go tool hotrepo generate

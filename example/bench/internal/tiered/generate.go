@@ -1,0 +1,4 @@
+// Package tiered is the hotword table with the local tier.
+package tiered
+
+//go:generate go tool hotrepo generate

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/hotrepo/hotrepo/example/bench/internal/plain"
+	"github.com/hotrepo/hotrepo/internal/testenv/server"
+)
+
+const (
+	rowsPerOwner = 50
+	pageSize     = 20
+	poolSize     = 20
+)
+
+// Each value of sort has one page of rows. update_uid is set, as hotrepo's Add
+// leaves it, in the first half of the table.
+const seedSQL = `
+INSERT INTO hotword (title, sort, create_uid, update_uid)
+SELECT 'hot word number ' || n, n %% (%[1]d / %[2]d), 1 + (n - 1) / %[3]d, CASE WHEN n <= %[1]d / 2 THEN 7 END
+FROM generate_series(1, %[1]d) AS n;
+CREATE INDEX ON hotword (sort DESC, id) WHERE delete_time IS NULL;
+CREATE INDEX ON hotword (create_uid, sort DESC, id) WHERE delete_time IS NULL`
+
+// A lab is the servers, and what the present section has opened on them.
+type lab struct {
+	size
+	postgres *server.Postgres
+	redis    *server.Redis
+	admin    *redis.Client
+
+	mu        sync.Mutex
+	databases map[string]func() error // each creates its database once
+	cleanups  []func()
+}
+
+func startLab(sz size) (*lab, error) {
+	postgres, err := server.StartPostgres("max_connections=1000", "shared_buffers=512MB")
+	if err != nil {
+		return nil, err
+	}
+	cache, err := server.StartRedis()
+	if err != nil {
+		_ = postgres.Close()
+		return nil, err
+	}
+	admin := redis.NewClient(&redis.Options{Addr: cache.Addr()})
+	return &lab{size: sz, postgres: postgres, redis: cache, admin: admin, databases: map[string]func() error{}}, nil
+}
+
+func (l *lab) close() {
+	_, _, _ = l.admin.Close(), l.redis.Close(), l.postgres.Close()
+}
+
+// describe reports what the figures were measured on.
+func (l *lab) describe(ctx context.Context, r *report) error {
+	conn, err := pgx.Connect(ctx, l.postgres.URL())
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	info := l.admin.InfoMap(ctx, "server")
+	r.printf("%d cores, %s, PostgreSQL %s, Redis %s; medians of %d rounds.\n",
+		runtime.NumCPU(), runtime.Version(), conn.PgConn().ParameterStatus("server_version"), info.Item("Server", "redis_version"), l.rounds)
+	return info.Err()
+}
+
+// conduct runs a section on an empty Redis.
+func (l *lab) conduct(ctx context.Context, s section, r *report) error {
+	defer l.cleanUp()
+	if err := l.admin.FlushAll(ctx).Err(); err != nil {
+		return err
+	}
+	return s.run(l, ctx, r)
+}
+
+// later has cleanUp call f.
+func (l *lab) later(f func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.cleanups = append(l.cleanups, f)
+}
+
+func (l *lab) cleanUp() {
+	for _, f := range slices.Backward(l.cleanups) {
+		f()
+	}
+	l.cleanups = nil
+}
+
+// A site is what one instance of a program connects to.
+type site struct {
+	*lab
+	postgresAddr, redisAddr string
+	database                string
+	rows                    int
+	settings                string // more of PostgreSQL's connection string
+	tracer                  pgx.QueryTracer
+}
+
+// site returns the direct way to a database of the usual size.
+func (l *lab) site(database string) site {
+	return site{lab: l, postgresAddr: l.postgres.Addr(), redisAddr: l.redis.Addr(), database: database, rows: l.rows()}
+}
+
+// pool connects to the site's database. If that is new, it gets the table, its
+// rows and then support.
+func (s site) pool(ctx context.Context, support string) (*pgxpool.Pool, error) {
+	s.mu.Lock()
+	create := s.databases[s.database]
+	if create == nil {
+		create = sync.OnceValue(func() error {
+			if err := execute(ctx, s.postgres.URL(), "CREATE DATABASE "+pgx.Identifier{s.database}.Sanitize()); err != nil {
+				return err
+			}
+			seed := fmt.Sprintf(seedSQL, s.rows, pageSize, rowsPerOwner)
+			return execute(ctx, s.postgres.DatabaseURL(s.database), plain.SchemaSQL, seed, support, "VACUUM ANALYZE hotword")
+		})
+		s.databases[s.database] = create
+	}
+	s.mu.Unlock()
+	if err := create(); err != nil {
+		return nil, err
+	}
+
+	config, err := pgxpool.ParseConfig("postgres://postgres@" + s.postgresAddr + "?sslmode=disable&" + s.settings)
+	if err != nil {
+		return nil, err
+	}
+	config.MaxConns, config.ConnConfig.Database, config.ConnConfig.Tracer = poolSize, s.database, s.tracer
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err == nil {
+		s.later(pool.Close)
+	}
+	return pool, err
+}
+
+// redisClient has a connection for each of the most goroutines that share it.
+func (s site) redisClient() *redis.Client {
+	client := redis.NewClient(&redis.Options{Addr: s.redisAddr, PoolSize: crowd})
+	s.later(func() { _ = client.Close() })
+	return client
+}
+
+func execute(ctx context.Context, url string, scripts ...string) error {
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	for _, script := range scripts {
+		if _, err := conn.Exec(ctx, script); err != nil {
+			return err
+		}
+	}
+	return nil
+}

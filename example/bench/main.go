@@ -1,0 +1,125 @@
+// Bench measures hotrepo beside its peers, on servers that it starts, and prints
+// the results as Markdown. docs/performance.md explains each section.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A section is one experiment.
+type section struct {
+	name string
+	run  func(*lab, context.Context, *report) error
+}
+
+var sections = []section{
+	{"reads", (*lab).reads},
+	{"lists", (*lab).lists},
+	{"stale", (*lab).stale},
+	{"stampede", (*lab).stampede},
+	{"writes", (*lab).writes},
+	{"mix", (*lab).mix},
+	{"hitrate", (*lab).hitRate},
+	{"memory", (*lab).memory},
+	{"scale", (*lab).scale},
+}
+
+func sectionNames() (names []string) {
+	for _, s := range sections {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// A size says how much work a run does.
+type size struct {
+	owners int           // each has rowsPerOwner rows
+	rounds int           // of which the median is reported
+	turn   time.Duration // one contender's share of a round
+}
+
+func (s size) rows() int { return s.owners * rowsPerOwner }
+
+func main() {
+	sz := size{owners: 1000}
+	flag.IntVar(&sz.rounds, "rounds", 15, "rounds of each measurement")
+	flag.DurationVar(&sz.turn, "turn", 150*time.Millisecond, "time for one contender in one round")
+	only := flag.String("only", strings.Join(sectionNames(), ","), "`sections` to run")
+	chart := flag.String("chart", "", "draw the sections reads and stale in this SVG `file`")
+	profile := flag.String("cpuprofile", "", "write a CPU profile, labelled by trial, to this `file`")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := profiled(*profile, func() error {
+		_, err := run(ctx, os.Stdout, sz, strings.Split(*only, ","), *chart)
+		return err
+	})
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(2)
+	}
+}
+
+func profiled(path string, f func() error) error {
+	if path == "" {
+		return f()
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := pprof.StartCPUProfile(file); err != nil {
+		return err
+	}
+	defer pprof.StopCPUProfile()
+	return f()
+}
+
+func run(ctx context.Context, out io.Writer, sz size, names []string, chart string) (_ *report, err error) {
+	var chosen []section
+	for _, name := range names {
+		i := slices.IndexFunc(sections, func(s section) bool { return s.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no section %q; -h lists them", name)
+		}
+		chosen = append(chosen, sections[i])
+	}
+	switch {
+	case sz.rounds < 1 || sz.turn <= 0:
+		return nil, errors.New("-rounds and -turn must be positive")
+	case chart != "" && (!slices.Contains(names, "reads") || !slices.Contains(names, "stale")):
+		return nil, errors.New("-chart needs the sections reads and stale")
+	}
+
+	l, err := startLab(sz)
+	if err != nil {
+		return nil, err
+	}
+	defer l.close()
+	r := newReport(out)
+	if err := l.describe(ctx, r); err != nil {
+		return nil, err
+	}
+	for _, s := range chosen {
+		if err := l.conduct(ctx, s, r); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	r.summarize()
+	if chart != "" {
+		err = drawChart(chart, r.standings)
+	}
+	return r, err
+}
