@@ -16,13 +16,25 @@ const (
 	kettle, teapot, mug int64 = 1, 2, 3
 )
 
-const teas = `sencha, matcha, earl grey, oolong, darjeeling, jasmine, rooibos, chai, pu-erh, assam, genmaicha, hojicha,
-	chamomile, peppermint, gyokuro, keemun, ceylon, longjing, silver needle, lapsang souchong, yerba mate, hibiscus, nilgiri, kukicha`
+// There is a hot word for each style of each tea.
+var (
+	teas = []string{
+		"sencha", "matcha", "earl grey", "oolong", "darjeeling", "jasmine", "rooibos", "chai", "pu-erh", "assam",
+		"genmaicha", "hojicha", "chamomile", "peppermint", "gyokuro", "keemun", "ceylon", "longjing", "nilgiri", "kukicha",
+	}
+	styles = []string{
+		"", "latte", "ice cream", "cake", "lemonade", "soda", "biscuits", "syrup", "bags", "gift box",
+		"sampler", "recipes", "caffeine", "history", "cold brew", "loose leaf", "pudding", "sorbet", "tin", "harvest",
+	}
+)
 
 func seed(ctx context.Context, db *store.DB) error {
 	var words []store.HotWordAdd
-	for i, tea := range strings.Split(teas, ",") {
-		words = append(words, store.HotWordAdd{Title: strings.TrimSpace(tea), Sort: runtime.Some(int32(100 - 4*i))})
+	for _, style := range styles {
+		for _, tea := range teas {
+			sort := len(styles)*len(teas) - len(words)
+			words = append(words, store.HotWordAdd{Title: strings.TrimSpace(tea + " " + style), Sort: runtime.Some(int32(sort))})
+		}
 	}
 	product := func(sku, name, price string, stock int32) store.ProductAdd {
 		return store.ProductAdd{Sku: sku, Name: name, Price: decimal.RequireFromString(price), Stock: runtime.Some(stock)}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hotrepo/hotrepo/example/shop"
@@ -49,7 +50,7 @@ func tour(ctx context.Context, db *store.DB, out io.Writer) error {
 	g.step("HotWord.Edit searches", edit(store.HotWordEdit{SearchesBy: runtime.Some[int64](1)}))
 	g.step("HotWord.List, by sort", list)
 	g.step("HotWord.GetByID", read)
-	g.step("HotWord.Edit sort", edit(store.HotWordEdit{Sort: runtime.Some[int32](200)}))
+	g.step("HotWord.Edit sort", edit(store.HotWordEdit{Sort: runtime.Some[int32](500)}))
 	g.step("HotWord.List, by sort", list)
 
 	product := func(id int64) func() (string, error) {
@@ -113,10 +114,9 @@ func (g *guide) step(name string, do func() (string, error)) {
 		return
 	}
 	cost := "from " + g.source.String()
-	if n := len(g.invalidated); n > 2 {
-		cost = fmt.Sprintf("invalidated %s and %d more", g.invalidated[0], n-1)
-	} else if n > 0 {
-		cost = "invalidated " + strings.Join(g.invalidated, " ")
+	if n := len(g.invalidated); n > 0 {
+		row := slices.IndexFunc(g.invalidated, func(name string) bool { return strings.Contains(name, ":row:") })
+		cost = fmt.Sprintf("invalidated %s and %d more", g.invalidated[max(0, row)], n-1)
 	}
-	fmt.Fprintf(g.out, "  %-24s %-27s %s\n", name, result, cost)
+	fmt.Fprintf(g.out, "  %-24s %-26s %s\n", name, result, cost)
 }
