@@ -94,8 +94,7 @@ func exercise(t *testing.T, url, yaml string, moreTests ...string) {
 	testenv.Exec(t, url, string(files["support_gen.sql"]))
 	noDrift(t, connect(t, url), s)
 	m.Env = []string{"DATABASE_URL=" + url, "REDIS_URL=" + testenv.Redis(t).URL()}
-	m.Go("vet", "./...")
-	t.Log(m.Go("test", "-count=1", "-vet=off", "-gcflags=-N -l", "./...")) // optimizing would take longer than the tests
+	t.Log(m.Go("test", "-count=1", "-vet=all", "-gcflags=-N -l", "./...")) // optimizing would take longer than the tests
 }
 
 // orders returns Go code that lists the constants for sorting, which reflection cannot find.
