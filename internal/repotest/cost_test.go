@@ -160,7 +160,7 @@ func TestMaxLoads(t *testing.T) {
 }
 
 func TestLoadTimeout(t *testing.T) {
-	w := inMemory(t, runtime.WithLoadTimeout(time.Second))
+	w := inMemory(t, runtime.WithLoadTimeout(3*time.Second))
 	rows := w.addGauges(1)
 	w.check(w.db.Tx(w.ctx, func(tx *Tx) error {
 		must(tx.Conn().Exec(w.ctx, `LOCK gauge`))

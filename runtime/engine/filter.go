@@ -108,7 +108,7 @@ func appendWords(name []byte, words ...string) []byte {
 func (f *Filter) sql(p *params) string {
 	conditions := make([]string, len(f.terms))
 	for i, t := range f.terms {
-		conditions[i] = t.column.sql() + " " + string(t.op)
+		conditions[i] = t.sql() + " " + string(t.op)
 		switch t.op {
 		case isNull, notNull:
 		case like:

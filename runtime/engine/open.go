@@ -64,7 +64,7 @@ func (s *Schema) open(ctx context.Context, pool *pgxpool.Pool, client redis.Univ
 		return nil, errors.New("the pool is nil")
 	}
 	db := &DB{pool: pool, audits: make(chan struct{}, maxAudits)}
-	db.Session.db = db
+	db.Session = Session{db: db}
 	db.settings.Cache = settings.Cache{
 		Prefix: s.prefix, Logger: slog.Default(), RedisTimeout: 100 * time.Millisecond, LoadTimeout: 30 * time.Second, MemoryLimit: 64 << 20,
 	}
