@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 )
 
 const (
 	bareGet   = "bare GET"
+	handedGet = "bare GET, sent by another goroutine"
 	noPointer = "hotrepo, local tier, no pointer set"
 )
 
@@ -17,9 +19,8 @@ func (l *lab) reads(ctx context.Context, r *report) error {
 		return err
 	}
 	hot, rdb := l.owners, l.site("").redisClient()
-	trials := []trial{{bareGet, among(func(ctx context.Context, id int64) (int64, error) {
-		return 0, rdb.Get(ctx, asideKeys.key(id)).Err()
-	}, 1, hot)}}
+	bare := func(ctx context.Context, id int64) (int64, error) { return 0, rdb.Get(ctx, asideKeys.key(id)).Err() }
+	trials := []trial{{bareGet, among(bare, 1, hot)}, {handedGet, l.handOff(among(bare, 1, hot))}}
 	for _, c := range field() {
 		get := clients[c.name][0].get
 		if err := warm(ctx, get, 1, hot); err != nil {
@@ -62,4 +63,24 @@ func (l *lab) reads(ctx context.Context, r *report) error {
 	// The count is the whole process's, and so includes a few of the heartbeat's.
 	r.atMost("Local hit, no pointer set: allocations", math.Round(alone[noPointer].allocs), 0)
 	return nil
+}
+
+// handOff has a second goroutine take each worker's steps. That is the price of
+// being able to leave a go-redis call that does not return.
+func (l *lab) handOff(do step) step {
+	var steps [crowd]chan func() error
+	var results [crowd]chan error
+	for i := range crowd {
+		steps[i], results[i] = make(chan func() error), make(chan error)
+		l.later(func() { close(steps[i]) })
+		go func() {
+			for f := range steps[i] {
+				results[i] <- f()
+			}
+		}()
+	}
+	return func(ctx context.Context, worker int, random *rand.Rand) error {
+		steps[worker] <- func() error { return do(ctx, worker, random) }
+		return <-results[worker]
+	}
 }
