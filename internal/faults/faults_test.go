@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/hotrepo/hotrepo/internal/faults/worker"
+	"github.com/hotrepo/hotrepo/internal/testenv"
 )
 
 var (
@@ -17,7 +19,7 @@ var (
 
 func TestMain(m *testing.M) {
 	if os.Getenv(workerEnv) == "" {
-		m.Run()
+		testenv.Main(m)
 	} else if err := worker.Run(os.Stdin, os.Stdout, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -48,23 +50,24 @@ func TestShortRun(t *testing.T) {
 func TestLongRun(t *testing.T) {
 	needLong(t)
 	const reads, faults = 10_000_000, 200
+	var mu sync.Mutex
 	var total tally
 	each := make([]tally, len(scenarios))
 	for round := *seed; total.reads < reads || total.faults < faults; round++ {
 		before := total.faults
-		for i, s := range scenarios {
-			t.Run(fmt.Sprint(s.name, "/", round), func(t *testing.T) {
-				r := s.start(t, round<<8+uint64(i), 64)
-				all := slices.Concat(s.faults, common)
-				for _, at := range r.random.Perm(len(all)) {
-					r.inject(all[at])
-				}
-				result := r.finish()
-				t.Log(result)
-				total.add(result)
-				each[i].add(result)
-			})
-		}
+		t.Run(fmt.Sprint(round), func(t *testing.T) {
+			for i, s := range scenarios {
+				t.Run(s.name, func(t *testing.T) {
+					t.Parallel()
+					result := s.runEveryFault(t, round<<8+uint64(i))
+					t.Log(result)
+					mu.Lock()
+					defer mu.Unlock()
+					total.add(result)
+					each[i].add(result)
+				})
+			}
+		})
 		if t.Failed() || total.faults == before {
 			return
 		}
@@ -73,4 +76,13 @@ func TestLongRun(t *testing.T) {
 		t.Logf("%s: %v", s.name, each[i])
 	}
 	t.Logf("in all: %v", total)
+}
+
+func (s scenario) runEveryFault(t *testing.T, seed uint64) tally {
+	r := s.start(t, seed, 128)
+	all := slices.Concat(s.faults, common)
+	for _, at := range r.random.Perm(len(all)) {
+		r.inject(all[at])
+	}
+	return r.finish()
 }

@@ -122,6 +122,9 @@ func (k *Keeper) join(ctx context.Context) error {
 		task.Sleep(ctx, lease)
 	}
 	k.pulse.barrier = nil
+	if k.Board != nil {
+		k.Board.DropAll() // while we were off the roster, writers had no cause to announce
+	}
 	return k.member.withTurn(ctx, func() error {
 		k.member.id, k.member.roster.Stamp = id, 0 // the same roster now makes another view
 		return k.surveyInTurn(ctx, nil)

@@ -1,0 +1,86 @@
+package history
+
+import (
+	"testing"
+	"time"
+)
+
+func ms(n int) Time { return Time(0).Add(time.Duration(n) * time.Millisecond) }
+
+var (
+	before = Row{ID: 1, Stamp: 1, Shelf: 1, Rank: 1}
+	after  = Row{ID: 1, Stamp: 2, Shelf: 2, Rank: 3}
+	other  = Row{ID: 2, Stamp: 1, Shelf: 1, Rank: 2}
+)
+
+// story has process 1 change a row between 100 and 110 ms, and return at 120.
+func story(reads ...Read) *Log {
+	return &Log{
+		Reads:    reads,
+		Writes:   map[int64]Write{2: {Process: 1, Stamp: 2, Call: ms(90), Committed: ms(110), Return: ms(120), Outcome: Acknowledged}},
+		Versions: []Version{{1, before, 1, ms(1), ms(2)}, {2, other, 1, ms(1), ms(2)}, {1, after, 2, ms(100), ms(150)}},
+		Final:    []Row{after, other},
+	}
+}
+
+func get(process, at int, rows ...Row) Read {
+	return Read{Process: process, Call: ms(at), Return: ms(at + 1), IDs: []int64{1}, Rows: rows}
+}
+
+func list(at int, count int64, rows ...Row) Read {
+	return Read{Process: 2, Call: ms(at), Return: ms(at + 1), Filter: Filter{"shelf", 1}, Size: 2, Counted: true, Rows: rows, Count: count}
+}
+
+func TestReads(t *testing.T) {
+	strict := func(*Log) {}
+	journalled := func(l *Log) { w := l.Writes[2]; w.Journalled = true; l.Writes[2] = w }
+	forgetful := func(l *Log) { l.Forgetful = Spans{{ms(95), ms(96)}} }
+	rewound := func(l *Log) { l.Rewound = Spans{{ms(200), ms(300)}} }
+	local := func(l *Log) { l.MaxStale = 250 * time.Millisecond }
+
+	for name, c := range map[string]struct {
+		terms     func(*Log)
+		good, bad []Read
+	}{
+		"old row":              {strict, []Read{get(2, 109, before)}, []Read{get(2, 111, before)}},
+		"uncommitted row":      {strict, []Read{get(2, 100, after)}, []Read{get(2, 98, after)}},
+		"missing row":          {strict, []Read{get(2, 0)}, []Read{get(2, 50)}},
+		"new and then old":     {strict, []Read{get(2, 102, before), get(3, 105, after)}, []Read{get(2, 102, after), get(3, 105, before)}},
+		"old list":             {strict, []Read{list(109, 2, before, other)}, []Read{list(111, 2, before, other)}},
+		"missing member":       {strict, []Read{list(111, 1, other)}, []Read{list(50, 1, other)}},
+		"order":                {strict, []Read{list(50, 2, before, other)}, []Read{list(50, 2, other, before)}},
+		"count of other times": {strict, []Read{list(105, 1, other)}, []Read{list(105, 2, other)}},
+		"journal":              {journalled, []Read{get(2, 1109, before)}, []Read{get(2, 1111, before)}},
+		"journal, own write":   {journalled, []Read{get(1, 119, before)}, []Read{get(1, 121, before)}},
+		"journal, list":        {journalled, []Read{list(1109, 2, before, other)}, []Read{list(1111, 2, other)}},
+		"lost fence":           {forgetful, []Read{get(2, 119, before)}, []Read{get(2, 121, before)}},
+		"old snapshot":         {rewound, []Read{get(2, 299, before)}, []Read{get(2, 301, before)}},
+		"local tier":           {local, []Read{get(2, 359, before)}, []Read{get(2, 361, before)}},
+		"local, own write":     {local, []Read{get(1, 109, before)}, []Read{get(1, 111, before)}},
+	} {
+		good, bad := story(c.good...), story(c.bad...)
+		c.terms(good)
+		c.terms(bad)
+		if v := good.Check(); v.Stale != nil || v.Failed != nil {
+			t.Errorf("%s: a good history was refused: %v %v", name, v.Stale, v.Failed)
+		}
+		if bad.Check().Stale == nil {
+			t.Errorf("%s: a bad history passed", name)
+		}
+	}
+}
+
+func TestFailures(t *testing.T) {
+	for name, spoil := range map[string]func(*Log){
+		"lost write":    func(l *Log) { l.Writes[3] = Write{Outcome: Acknowledged} },
+		"phantom write": func(l *Log) { l.Writes[2] = Write{Outcome: Refused} },
+		"failed write":  func(l *Log) { l.Writes[3] = Write{Outcome: Refused, Err: "no"} },
+		"failed read":   func(l *Log) { l.Reads = []Read{{Err: "no"}} },
+		"undone write":  func(l *Log) { l.Final[0] = before },
+	} {
+		l := story()
+		if spoil(l); l.Check().Failed == nil {
+			t.Errorf("%s: it passed", name)
+		}
+	}
+}
