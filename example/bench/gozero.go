@@ -8,7 +8,6 @@ package main
 import (
 	"context"
 	"database/sql"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/stdlib"
@@ -20,7 +19,11 @@ import (
 	"github.com/zeromicro/go-zero/core/syncx"
 )
 
-func init() { remote = append(remote, contender{goZero, openGoZero}) }
+func init() {
+	remote = append(remote, contender{goZero, openGoZero})
+	logx.Disable()
+	sqlx.DisableLog()
+}
 
 const goZeroKeys keyspace = "platform:gozero:hotword:"
 
@@ -38,15 +41,9 @@ type goZeroWord struct {
 	DeleteTime sql.NullTime  `db:"delete_time"`
 }
 
-var silenceGoZero = sync.OnceFunc(func() {
-	logx.Disable()
-	sqlx.DisableLog()
-})
-
 // openGoZero makes the calls that such a model makes. sqlc.NewConn would share
 // one singleflight among instances that stand for separate processes.
 func openGoZero(ctx context.Context, s site) (client, error) {
-	silenceGoZero()
 	t, err := s.table(ctx)
 	if err != nil {
 		return client{}, err

@@ -38,8 +38,8 @@ func (l *lab) scale(ctx context.Context, r *report) error {
 		of   func(*shelf) step
 	}{
 		{"`GetByID`", func(s *shelf) step { return among(s.get, 1, s.rows) }},
-		{"`List`, with all lists in use", func(s *shelf) step { return among(s.list, 0, s.lists-1) }},
-		{"`List`, with as many in use", func(s *shelf) step { return among(s.list, 0, small.lists-1) }},
+		{"`List`, with the same number in use", func(s *shelf) step { return among(s.list, 0, small.lists-1) }},
+		{"`List`, with all in use", func(s *shelf) step { return among(s.list, 0, s.lists-1) }},
 		{"`Edit` that invalidates every list", func(s *shelf) step { return among(s.reorder, 1, s.rows) }},
 	} {
 		costs, err := l.race(ctx, 1, []trial{{"small", call.of(small)}, {"large", call.of(large)}})
