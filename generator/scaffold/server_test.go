@@ -83,8 +83,8 @@ func (p program) start(database string, env ...string) *server {
 		close(s.exited)
 	}()
 	t.Cleanup(func() {
-		if <-s.exited; t.Failed() { // the test's context has ended it
-			t.Logf("the server's log:\n%s", s.log())
+		if err := <-s.exited; t.Failed() { // the test's context has ended it
+			t.Logf("the server ended with %v, and logged:\n%s", err, s.log())
 		}
 	})
 	testenv.Eventually(t, "the server listens", func() bool { return len(s.exited) > 0 || listening.MatchString(s.log()) })

@@ -29,10 +29,17 @@ func translate(table string, columns []*column, err error) error {
 		return &runtime.ConstraintError{Table: table, Constraint: pgErr.ConstraintName, Columns: culprits(pgErr, columns), Err: pgErr}
 	case table == "":
 		return err
-	case ok && strings.HasPrefix(pgErr.Code, "22"):
+	case ok && aboutValue(pgErr):
 		return invalid(table, runtime.FieldError{Field: pgErr.ColumnName, Rule: "type", Message: pgErr.Message})
 	}
 	return fmt.Errorf("hotrepo: %s: %w", table, err)
+}
+
+// aboutValue reports whether PostgreSQL refused a value. The parsers of tsvector
+// and ltree call that a syntax error, which unlike SQL's own has no position
+// and is in no trigger.
+func aboutValue(err *pgconn.PgError) bool {
+	return strings.HasPrefix(err.Code, "22") || err.Code == "42601" && err.Position == 0 && !strings.Contains(err.Where, "PL/pgSQL")
 }
 
 // invalid returns nil if there are no errs.

@@ -77,6 +77,8 @@ func problemOf(err error, method string) *Problem {
 	switch {
 	case tooLarge:
 		return &Problem{Status: http.StatusRequestEntityTooLarge, Detail: "The body is too large."}
+	case errors.Is(err, runtime.ErrCommitUnknown):
+		return &Problem{Status: http.StatusInternalServerError, Detail: "The write may or may not have happened. Read before trying it again."}
 	case errors.Is(err, runtime.ErrNotFound):
 		return &Problem{Status: http.StatusNotFound, Detail: "No row has this key."}
 	case errors.Is(err, runtime.ErrVersionMismatch):
@@ -85,8 +87,6 @@ func problemOf(err error, method string) *Problem {
 		return &Problem{Status: http.StatusConflict, Detail: "Another write was in the way."}
 	case code == "54000": // such as a value too long for its index
 		return unprocessable(runtime.FieldError{Rule: "type", Message: "a value is too large to store"})
-	case errors.Is(err, runtime.ErrCommitUnknown):
-		return &Problem{Status: http.StatusInternalServerError, Detail: "The write may or may not have happened. Read before trying it again."}
 	case unreachable, strings.HasPrefix(code, "57"), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		return &Problem{Status: http.StatusServiceUnavailable, Detail: "The database did not answer in time."}
 	}
