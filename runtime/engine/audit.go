@@ -96,6 +96,6 @@ func (t *table) mismatch(ctx context.Context, s sample) {
 	}
 	err := t.db.keeper.Clear(ctx, []string{key})
 	t.audited.mismatches.Add(1)
-	t.db.settings.Logger.ErrorContext(ctx, "hotrepo: the audit found a stale value; was the table written from outside, without capture?",
+	t.db.logger.ErrorContext(ctx, "hotrepo: the audit found a stale value; was the table written from outside, without capture?",
 		"table", t.Name, "entry", keys.Short(key), "dropped", err == nil)
 }

@@ -63,10 +63,10 @@ func (s *Session) begin(ctx context.Context, l *layout) *call {
 	return c
 }
 
-func (db *DB) sampled() bool { return db.settings.Audit > 0 && rand.Float64() < db.settings.Audit }
+func (db *DB) sampled() bool { return db.auditShare > 0 && rand.Float64() < db.auditShare }
 
 func (db *DB) observed(said settings.Call[runtime.Event]) bool {
-	return len(said.Observers)+len(db.settings.Observers) > 0
+	return len(said.Observers)+len(db.observers) > 0
 }
 
 func (c *call) went(to runtime.Source) { c.source = max(c.source, to) }
@@ -89,7 +89,7 @@ func (db *DB) report(ctx context.Context, said settings.Call[runtime.Event], e r
 	for _, key := range reached {
 		e.Invalidated = append(e.Invalidated, keys.Short(key))
 	}
-	for _, observe := range db.settings.Observers {
+	for _, observe := range db.observers {
 		observe(ctx, e)
 	}
 	for _, observe := range said.Observers {

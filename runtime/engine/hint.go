@@ -30,7 +30,12 @@ type member struct {
 // hintBytes bounds the memory of one table's hints.
 const hintBytes = 16 << 20
 
-func newHints() *otter.Cache[string, *hint] {
+type hintCache interface {
+	GetIfPresent(name string) (*hint, bool)
+	Set(name string, h *hint) (*hint, bool)
+}
+
+func newHints() hintCache {
 	return otter.Must(&otter.Options[string, *hint]{
 		MaximumWeight: hintBytes,
 		Weigher: func(name string, h *hint) uint32 {

@@ -37,13 +37,20 @@ func NewSchema(prefix string, tables ...AnyTable) *Schema {
 }
 
 // A DB is a Schema in use on one database and one cache.
+//
+// No field or method leads to a type of go-redis or otter, but by an interface.
+// Their generic code would be compiled again, which takes seconds, in every
+// package that mentions a repository.
 type DB struct {
 	Session // outside any transaction
 
-	pool     *pgxpool.Pool
-	keeper   *keeper.Keeper
-	tables   []*table
-	settings settings.Open[runtime.Event]
+	pool   *pgxpool.Pool
+	keeper *keeper.Keeper
+	tables []*table
+
+	logger     *slog.Logger
+	observers  []func(context.Context, runtime.Event)
+	auditShare float64
 
 	loads  chan struct{} // a semaphore on the queries of cache misses
 	audits chan struct{} // and on audits
@@ -63,25 +70,25 @@ func (s *Schema) open(ctx context.Context, pool *pgxpool.Pool, client redis.Univ
 	if pool == nil {
 		return nil, errors.New("the pool is nil")
 	}
-	db := &DB{pool: pool, audits: make(chan struct{}, maxAudits)}
-	db.Session = Session{db: db}
-	db.settings.Cache = settings.Cache{
+	set := settings.Open[runtime.Event]{MaxLoads: max(1, int(pool.Config().MaxConns)*3/4)}
+	set.Cache = settings.Cache{
 		Prefix: s.prefix, Logger: slog.Default(), RedisTimeout: 100 * time.Millisecond, LoadTimeout: 30 * time.Second, MemoryLimit: 64 << 20,
 	}
-	db.settings.MaxLoads = max(1, int(pool.Config().MaxConns)*3/4)
 	for _, option := range options {
-		option(&db.settings)
+		option(&set)
 	}
-	if err := checkSettings(&db.settings); err != nil {
+	if err := checkSettings(&set); err != nil {
 		return nil, err
 	}
-	db.loads = make(chan struct{}, db.settings.MaxLoads)
+	db := &DB{pool: pool, logger: set.Logger, observers: set.Observers, auditShare: set.Audit}
+	db.Session = Session{db: db}
+	db.loads, db.audits = make(chan struct{}, set.MaxLoads), make(chan struct{}, maxAudits)
 
 	terms, err := db.addTables(s.layouts)
 	if err != nil {
 		return nil, err
 	}
-	if db.keeper, err = keeper.Open(ctx, pool, client, db.settings.Cache, terms); err != nil {
+	if db.keeper, err = keeper.Open(ctx, pool, client, set.Cache, terms); err != nil {
 		return nil, err
 	}
 	for _, t := range db.tables {

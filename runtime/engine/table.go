@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/maypok86/otter/v2"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
@@ -24,7 +23,7 @@ type table struct {
 
 	rows, uniques, groups, lists, counts kind
 	tier                                 *local.Tier // nil without the local tier
-	hints                                *otter.Cache[string, *hint]
+	hints                                hintCache
 	audited                              auditCounts
 }
 

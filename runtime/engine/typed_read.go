@@ -34,7 +34,7 @@ func (s *Session) localRow(ctx context.Context, l *layout, k *Key) *local.Copy {
 		return nil
 	}
 	now := task.Now()
-	if said := settings.CallOf[runtime.Event](ctx); said.Bypass || s.db.observed(said) || s.db.settings.Audit > 0 || !t.nearby(s.db.keeper.View(now)) {
+	if said := settings.CallOf[runtime.Event](ctx); said.Bypass || s.db.observed(said) || s.db.auditShare > 0 || !t.nearby(s.db.keeper.View(now)) {
 		return nil
 	}
 	found := t.tier.Get(k.data, now)

@@ -14,7 +14,6 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
 	"github.com/hotrepo/hotrepo/runtime/internal/local"
-	"github.com/hotrepo/hotrepo/runtime/internal/redisstore"
 	"github.com/hotrepo/hotrepo/runtime/internal/roster"
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
 )
@@ -34,7 +33,7 @@ type Keeper struct {
 	pool    *pgxpool.Pool // the caller's
 	side    *pgxpool.Pool // one connection of our own, which a busy pool cannot starve
 	store   cell.Store
-	redis   *redisstore.Store // store again, or nil for the in-memory one
+	redis   servers // store again, or nil for the in-memory one
 	space   *keys.Space
 	tables  []Table
 	terms   *roster.Terms

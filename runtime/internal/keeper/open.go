@@ -42,7 +42,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient,
 	if k.pulse.identity, err = k.identify(ctx); err != nil {
 		return nil, err
 	}
-	if err := k.openStore(ctx, client, s); err != nil {
+	if err := openStore(ctx, k, client, s); err != nil {
 		return nil, err
 	}
 	if err := k.refuseRivals(ctx); err != nil {
@@ -120,8 +120,9 @@ func (k *Keeper) checkCapture(ctx context.Context) error {
 	return fmt.Errorf("table %s has capture and no triggers: %w", *missing, errNoSupport)
 }
 
-// openStore sets up the store and the terms that describe it.
-func (k *Keeper) openStore(ctx context.Context, client redis.UniversalClient, s settings.Cache) error {
+// openStore sets up the store and the terms that describe it. As a method, it
+// would lead to go-redis: see engine.DB.
+func openStore(ctx context.Context, k *Keeper, client redis.UniversalClient, s settings.Cache) error {
 	k.terms = &roster.Terms{Root: s.Prefix + ":" + k.pulse.identity, Tables: map[string]roster.TableTerms{}}
 	if client == nil && s.Shards == nil {
 		k.store = memstore.New(s.MemoryLimit)

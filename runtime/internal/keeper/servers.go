@@ -4,9 +4,21 @@ import (
 	"context"
 	"time"
 
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
 	"github.com/hotrepo/hotrepo/runtime/internal/redisstore"
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
 )
+
+// servers is a [redisstore.Store]. engine.DB says why it is an interface.
+type servers interface {
+	cell.Store
+	Down() bool
+	Probe(context.Context) ([]redisstore.Identity, error)
+	Stripes(node int) []int
+	Recorded(ctx context.Context, node int) (map[string]string, error)
+	Record(ctx context.Context, node int, id redisstore.Identity, tables []string) error
+	Listen(ctx context.Context, l redisstore.Listener, interval time.Duration) error
+}
 
 // recordInterval keeps a server's record from expiring while it is in use.
 const recordInterval = time.Minute

@@ -72,7 +72,10 @@ type Tier struct {
 	board    *Board
 	maxStale time.Duration
 	// The key is the hash of a name, so that looking one up allocates nothing.
-	copies *otter.Cache[uint64, *Copy]
+	copies interface { // engine.DB says why
+		GetIfPresent(uint64) (*Copy, bool)
+		Set(uint64, *Copy) (*Copy, bool)
+	}
 }
 
 // A Copy is the value of one entry.
