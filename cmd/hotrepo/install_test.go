@@ -53,14 +53,15 @@ func publish(t *testing.T, root string) (proxy, repository string) {
 }
 
 // TestInstall does what a new user does, in an empty module that knows nothing
-// of the checkout. It has a module cache of its own, filled from the usual one.
+// of the checkout. It has a module cache of its own, filled from the usual one;
+// -trimpath lets it use the usual build cache all the same.
 func TestInstall(t *testing.T) {
 	root, cache := testenv.Root(t), t.TempDir()
 	execute(t, root, "go", "mod", "download")
 	dependencies := "file://" + execute(t, root, "go", "env", "GOMODCACHE") + "/cache/download"
 	program := testenv.ReadFile(t, "testdata/newcomer/main.go")
 	for name, value := range map[string]string{
-		"GOMODCACHE": cache, "GOFLAGS": "-modcacherw", "GOENV": "off", "GOWORK": "off", "GOSUMDB": "off", "GOPRIVATE": "", "GONOPROXY": "",
+		"GOMODCACHE": cache, "GOFLAGS": os.Getenv("GOFLAGS") + " -modcacherw -trimpath", "GOENV": "off", "GOWORK": "off", "GOSUMDB": "off", "GOPRIVATE": "", "GONOPROXY": "",
 		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_ALLOW_PROTOCOL": "file",
 	} {
 		t.Setenv(name, value)
