@@ -272,6 +272,9 @@ var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
 		Update: itemUpdateSQL,
 		Delete: itemDeleteSQL,
 	},
+}).ClonedBy(func(kept *Item) Item {
+	row := *kept
+	return row
 })
 
 func itemDecode(data string) (row Item, _ error) {
