@@ -3,7 +3,6 @@
 package local
 
 import (
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -109,8 +108,15 @@ func (t *Tier) Get(name []byte, now time.Duration) *Copy {
 // Serves reports whether c may still be served.
 func (t *Tier) Serves(c *Copy, now time.Duration) bool {
 	// Hearing comes first: it vouches only for what was dropped before it.
-	return t.board.Hearing(now, t.maxStale) && now < c.expires && uint64(c.mark) >= t.board.floor.Load() &&
-		!slices.ContainsFunc(c.slots, func(s uint32) bool { return t.board.dropped[s].Load() > uint64(c.mark) })
+	if !t.board.Hearing(now, t.maxStale) || now >= c.expires || uint64(c.mark) < t.board.floor.Load() {
+		return false
+	}
+	for _, s := range c.slots {
+		if t.board.dropped[s].Load() > uint64(c.mark) {
+			return false
+		}
+	}
+	return true
 }
 
 // Keep copies an entry that was found by a call that began at mark.

@@ -29,10 +29,12 @@ type script struct{ source, hash string }
 
 // A batch is one round trip to a node.
 type batch struct {
-	groups []*group
-	weight int
-	done   chan struct{}
-	err    error
+	groups  []*group
+	weight  int
+	callers int
+	waited  time.Duration // on the wire, as tick counts
+	done    chan struct{}
+	err     error
 }
 
 // A group is the part of a batch for one hash slot of a Cluster, or all of it for
@@ -123,9 +125,16 @@ func (q *queue) sendAs(ctx context.Context, b *batch, eval string) error {
 		if g.mget == nil {
 			continue
 		}
-		if g.cells = reads[i].Val(); len(g.cells) != len(g.mget)-1 {
-			return fmt.Errorf("MGET of %d keys gave %d values", len(g.mget)-1, len(g.cells))
+		if err := g.take(reads[i]); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (g *group) take(read *redis.StringSliceCmd) error {
+	if g.cells = read.Val(); len(g.cells) != len(g.mget)-1 {
+		return fmt.Errorf("MGET of %d keys gave %d values", len(g.mget)-1, len(g.cells))
 	}
 	return nil
 }

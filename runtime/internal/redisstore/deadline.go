@@ -31,14 +31,14 @@ func tick(ctx context.Context, timeout time.Duration) (passed time.Duration, awa
 
 // watch gives up on round trips that take too long, and closes the queues when
 // ctx ends.
-func (s *Store) watch(ctx context.Context, timeout time.Duration) {
+func (s *Store) watch(ctx context.Context) {
 	for open := true; open; {
 		var passed time.Duration
-		passed, open = tick(ctx, timeout)
+		passed, open = tick(ctx, s.timeout)
 		for i := range s.queues {
 			for _, q := range s.queues[i] {
 				if open {
-					q.tick(passed, timeout)
+					q.tick(passed)
 				} else {
 					q.close()
 				}

@@ -2,12 +2,14 @@ package redisstore
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
 )
 
 // A queue has one batch on the wire at a time. A caller who finds it idle goes
@@ -23,9 +25,11 @@ type queue struct {
 	waiting []*batch
 	index   map[string]int // the last waiting batch's reads, by key
 	sent    *batch
-	waited  time.Duration // for sent
+	began   time.Duration // sending it
 	wake    chan struct{} // the worker's own, so that a dismissed one cannot take its signal
+	worker  context.Context
 	dismiss context.CancelFunc
+	direct  direct
 	closed  bool
 }
 
@@ -42,7 +46,7 @@ func newQueue(s *Store, n *node, script *script, args []any) *queue {
 }
 
 // submit queues what belongs to q's node, and appends the batches to wait for.
-func (q *queue) submit(batches []*batch, ops []cell.Op, keys []string, tickets []ticket) []*batch {
+func (q *queue) submit(ctx context.Context, batches []*batch, ops []cell.Op, keys []string, tickets []ticket) []*batch {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.closed {
@@ -57,6 +61,7 @@ func (q *queue) submit(batches []*batch, ops []cell.Op, keys []string, tickets [
 		b := q.open(weight)
 		if len(batches) == 0 || batches[len(batches)-1] != b {
 			batches = append(batches, b)
+			b.callers++
 		}
 		return b.group(id)
 	}
@@ -81,7 +86,13 @@ func (q *queue) submit(batches []*batch, ops []cell.Op, keys []string, tickets [
 		}
 	}
 
-	if len(batches) > before && q.sent == nil {
+	if len(batches) == before || q.sent != nil {
+		return batches
+	}
+	if q.maySendHere(ctx) {
+		q.sendHere()
+	}
+	if len(q.waiting) > 0 {
 		select {
 		case q.wake <- struct{}{}:
 		default:
@@ -106,12 +117,12 @@ func (q *queue) open(weight int) *batch {
 func (q *queue) hire() {
 	ctx, cancel := context.WithCancel(redis.WithoutCache(context.Background()))
 	wake := make(chan struct{}, 1)
-	q.wake, q.dismiss = wake, cancel
+	q.worker, q.wake, q.dismiss = ctx, wake, cancel
 	go func() {
 		var b *batch
 		var err error
 		for ctx.Err() == nil {
-			if b = q.advance(ctx, err); b != nil {
+			if b = q.advance(ctx, b, err); b != nil {
 				err = q.send(ctx, b)
 				continue
 			}
@@ -123,11 +134,11 @@ func (q *queue) hire() {
 	}()
 }
 
-// advance ends the batch on the wire, if there is one, and returns the next.
-func (q *queue) advance(worker context.Context, err error) *batch {
+// advance ends the worker's last batch, if it had one, and returns its next.
+func (q *queue) advance(worker context.Context, last *batch, err error) *batch {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if worker.Err() != nil {
+	if worker.Err() != nil || q.sent != last { // dismissed, or a caller is sending
 		return nil
 	}
 	if q.sent != nil && err != nil {
@@ -137,17 +148,22 @@ func (q *queue) advance(worker context.Context, err error) *batch {
 	if q.store.Down() {
 		q.failWaiting()
 	}
-	if len(q.waiting) > 0 {
-		q.sent, q.waited = q.waiting[0], 0
-		n := copy(q.waiting, q.waiting[1:])
-		q.waiting[n] = nil
-		q.waiting = q.waiting[:n]
+	if len(q.waiting) == 0 {
+		return nil
 	}
+	return q.begin()
+}
+
+// begin puts the first waiting batch on the wire.
+func (q *queue) begin() *batch {
+	q.sent, q.began = q.waiting[0], task.Now()
+	q.waiting = slices.Delete(q.waiting, 0, 1)
 	return q.sent
 }
 
 func (q *queue) finish(err error) {
 	if q.sent != nil {
+		q.direct.quiet = err == nil && q.sent.callers == 1 && task.Now()-q.began < quickTrip
 		q.sent.finish(err)
 		q.sent = nil
 	}
@@ -161,10 +177,13 @@ func (q *queue) failWaiting() {
 }
 
 // tick replaces a worker whose round trip has taken too long.
-func (q *queue) tick(passed, timeout time.Duration) {
+func (q *queue) tick(passed time.Duration) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.waited += passed; q.sent != nil && q.waited > timeout {
+	if q.sent == nil {
+		return
+	}
+	if q.sent.waited += passed; q.sent.waited > q.store.timeout {
 		q.store.trip(errTimeout)
 		q.finish(errTimeout)
 		q.dismiss()

@@ -29,6 +29,7 @@ type Store struct {
 	Servers
 	channel string // where fences and releases are announced
 	sender  string // this process, in announcements
+	timeout time.Duration
 	logger  *slog.Logger
 	queues  [][lanes]*queue // by node
 	down    atomic.Bool
@@ -45,7 +46,7 @@ const (
 
 // New returns a store that works until tasks is closed.
 func New(servers Servers, channel string, timeout time.Duration, logger *slog.Logger, tasks *task.Group) *Store {
-	s := &Store{Servers: servers, channel: channel, sender: rand.Text(), logger: logger}
+	s := &Store{Servers: servers, channel: channel, sender: rand.Text(), timeout: timeout, logger: logger}
 	writeArgs := []any{channel, s.sender, cell.FenceTTL.Milliseconds()}
 	for _, n := range servers.nodes {
 		s.queues = append(s.queues, [lanes]*queue{
@@ -54,7 +55,7 @@ func New(servers Servers, channel string, timeout time.Duration, logger *slog.Lo
 			writeLane: newQueue(s, n, writeScript, writeArgs),
 		})
 	}
-	tasks.Go(func(ctx context.Context) { s.watch(ctx, timeout) })
+	tasks.Go(s.watch)
 	return s
 }
 
@@ -75,7 +76,7 @@ func (s *Store) Do(ctx context.Context, ops []cell.Op, keys, cells []string) ([]
 	tickets := append(make([]ticket, 0, 64), make([]ticket, len(keys))...)
 	batches := make([]*batch, 0, 4)
 	for i := range s.queues {
-		batches = s.queues[i][lane].submit(batches, ops, keys, tickets)
+		batches = s.queues[i][lane].submit(ctx, batches, ops, keys, tickets)
 	}
 	for _, b := range batches {
 		select {

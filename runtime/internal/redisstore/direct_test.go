@@ -1,0 +1,75 @@
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/hotrepo/hotrepo/internal/testenv"
+)
+
+// quieten has the next read sent by its caller, however slow the machine.
+func (f *fixture) quieten() {
+	f.recover()
+	q := f.queues[0][readLane]
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.direct.quiet = true
+}
+
+func TestLoneReaderLeavesAFrozenServer(t *testing.T) {
+	server := testenv.Redis(t)
+	// This client would wait for ever.
+	f := open(t, closeLater(t, redis.NewClient(&redis.Options{Addr: server.Addr(), ReadTimeout: -1})), hasty)
+	f.quieten()
+	must(t, server.Freeze())
+	began := time.Now()
+	if _, err := f.read(1); !errors.Is(err, errTimeout) || !f.Down() {
+		t.Errorf("got %v, and down is %v", err, f.Down())
+	}
+	t.Logf("the call took %v", time.Since(began))
+	must(t, server.Thaw())
+	f.recover()
+}
+
+func TestLoneReaderKeepsItsDeadline(t *testing.T) {
+	server := testenv.Redis(t)
+	f := open(t, dial(t, server.Addr()), time.Hour)
+	f.quieten()
+	must(t, server.Freeze())
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := f.Do(ctx, nil, []string{key(1)}, nil); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A saboteur fails each command that a caller sends.
+type saboteur struct {
+	tap
+	failed *int
+}
+
+func (s saboteur) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		if _, direct := cmd.(once); direct {
+			*s.failed++
+			return errors.New("the link broke")
+		}
+		return next(ctx, cmd)
+	}
+}
+
+func TestLoneReadersFailureIsNoOutage(t *testing.T) {
+	client, failed := dial(t, testenv.Redis(t).Addr()), 0
+	client.AddHook(saboteur{failed: &failed})
+	must(t, client.Set(t.Context(), key(1), "value", 0).Err())
+	f := open(t, client, patient)
+	f.quieten()
+	if got, err := f.read(1); got != "value" || err != nil || failed != 1 || f.Down() {
+		t.Errorf("got %q and %v after %d failures, and down is %v", got, err, failed, f.Down())
+	}
+}
