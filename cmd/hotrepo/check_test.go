@@ -55,6 +55,7 @@ func TestPasswordIsNeverPrinted(t *testing.T) {
 		"postgres://postgres:hush/mum@ADDR/nope":             "malformed",
 		"postgres://postgres:hush@ADDR/mum@ADDR/nope":        "an @ that may belong",
 		"postgres://postgres@ADDR/?password=hush&mum=1":      "refuses a parameter",
+		"postgres://postgres:hushmum@ADDR/?schema=public":    "write search_path=NAME",
 		"jdbc:postgresql://postgres:hushmum@ADDR/nope?a=b":   "malformed",
 		"postgres:hushmum@ADDR/nope":                         "malformed",
 		"PAIRS user=postgres password=hush mum dbname=nope":  "malformed",
@@ -66,6 +67,15 @@ func TestPasswordIsNeverPrinted(t *testing.T) {
 			if out := stdout + stderr; status != trouble || !strings.Contains(out, want) || strings.Contains(out, "hush") || strings.Contains(out, "mum") {
 				t.Errorf("%s --db %s: status %d, want %q: %s", command, db, status, want, out)
 			}
+		}
+	}
+}
+
+func TestRefusalIsNotBlamedOnTLS(t *testing.T) {
+	url := "postgres://postgres@" + testenv.Postgres(t).Addr() + "/nope?sslmode="
+	for mode, want := range map[string]bool{"prefer": false, "require": true} {
+		if _, _, stderr := invoke(t, "import", "--db", url+mode); strings.Contains(stderr, "TLS") != want {
+			t.Errorf("sslmode=%s: %s", mode, stderr)
 		}
 	}
 }

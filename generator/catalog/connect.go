@@ -22,6 +22,9 @@ var (
 	strayAt     = regexp.MustCompile(`(?s)^postgres(ql)?://[^@]*[@/?].*@`)
 	settingName = regexp.MustCompile(`^[\w.]+$`)
 
+	foreignSchema = regexp.MustCompile(`parameter.*\b(schema|currentSchema)\b`)
+	noTLS         = regexp.MustCompile(`\n.*: server refused TLS connection`)
+
 	errMalformed = errors.New("the connection string is malformed (not shown, as it may hold a password); " +
 		"write postgres://user:password@host:port/database, with symbols in the password percent-encoded, and check its parameters")
 )
@@ -45,8 +48,13 @@ func Connect(ctx context.Context, connString string) (*pgx.Conn, error) {
 	switch {
 	case err != nil && strayAt.MatchString(connString):
 		return nil, errors.New("cannot connect, and the URL has an @ that may belong to a password; write @ there as %40, / as %2F and ? as %3F")
+	case refusal != nil && foreignSchema.MatchString(refusal.Message):
+		return nil, errors.New("the connection string names a schema as Prisma or JDBC does; write search_path=NAME instead")
 	case refusal != nil && (refusal.Code == "42704" || refusal.Code == "08P01") && strings.Contains(refusal.Message, "parameter"):
 		return nil, errors.New("the server refuses a parameter of the connection string; remove it, or if it is part of the password, write & there as %26")
+	case refusal != nil:
+		// The server answered, so that it has no TLS is not what went wrong.
+		return nil, errors.New(noTLS.ReplaceAllString(err.Error(), ""))
 	}
 	return conn, err
 }

@@ -31,7 +31,7 @@ func (r *reader) document(data []byte) *yaml.Node {
 	case err != nil:
 		r.syntaxError(data[:read], err)
 	case len(roots) == 0:
-		r.errs.Addf(start, "the file is empty; `hotrepo init` writes a schema to start from")
+		r.errs.Addf(start, "the file is empty; `hotrepo import` describes a database, or delete it and run `hotrepo init`")
 	case len(roots) > 1:
 		r.errorf(roots[1], "a second YAML document starts here; remove the --- line above it")
 	default:
