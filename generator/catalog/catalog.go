@@ -125,6 +125,7 @@ type Index struct {
 	Valid            bool
 	NullsNotDistinct bool
 	Includes         bool // it has INCLUDE columns, which are not in Parts
+	Attached         bool // it is a partition's part of its table's index
 }
 
 // An IndexPart is one key of an index.

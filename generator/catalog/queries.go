@@ -102,7 +102,7 @@ ORDER BY a.attrelid, a.attnum`
 const indexesSQL = `
 SELECT i.indrelid, c.relname, am.amname, coalesce(pg_get_expr(i.indpred, i.indrelid, true), ''),
 	i.indisprimary, i.indisunique, i.indisexclusion, NOT i.indimmediate, i.indisvalid,
-	coalesce((to_jsonb(i) -> 'indnullsnotdistinct')::boolean, false), i.indnatts > i.indnkeyatts,
+	coalesce((to_jsonb(i) -> 'indnullsnotdistinct')::boolean, false), i.indnatts > i.indnkeyatts, c.relispartition,
 	(SELECT json_agg(json_build_object(
 		'Column', CASE WHEN a.attcollation = i.indcollation[k] OR i.indcollation[k] = 0
 			OR co.collisdeterministic AND own.collisdeterministic THEN a.attname END,

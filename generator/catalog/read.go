@@ -152,7 +152,7 @@ func (r *reader) readIndexes(ctx context.Context, oids []uint32) error {
 	var x Index
 	return r.each(ctx, indexesSQL, []any{oids}, []any{
 		&oid, &x.Name, &x.Method, &x.Where, &x.Primary, &x.Unique, &x.Exclusion, &x.Deferrable, &x.Valid,
-		&x.NullsNotDistinct, &x.Includes, &x.Parts,
+		&x.NullsNotDistinct, &x.Includes, &x.Attached, &x.Parts,
 	}, func() {
 		r.tables[oid].Indexes = append(r.tables[oid].Indexes, new(x))
 		x = Index{}

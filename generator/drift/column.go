@@ -89,6 +89,15 @@ func reliedOn(table *schema.Table, c *schema.Column) bool {
 	})
 }
 
+// UnsafeRules returns those of a column's rules that the runtime relies on, and
+// that do not follow from the database's.
+func UnsafeRules(table *schema.Table, c *schema.Column, got schema.Rules) []string {
+	if !reliedOn(table, c) {
+		return nil
+	}
+	return unenforced(c, got)
+}
+
 // unenforced returns the column's rules that do not follow from the database's.
 func unenforced(c *schema.Column, got schema.Rules) (keys []string) {
 	want := c.Rules

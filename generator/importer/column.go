@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotrepo/hotrepo/generator/catalog"
+	"github.com/hotrepo/hotrepo/generator/drift"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -33,6 +34,7 @@ func (e *tableEditor) updateColumns() {
 			n.margin, n.above, n.comment = margin, comments(c.Comment), e.hint(c)
 			e.columns[c.Name] = n
 			e.updateColumn(c, new(schema.Column))
+			e.admitInfinity(c)
 			e.edited("added column %s", c.Name)
 			continue
 		}
@@ -40,6 +42,19 @@ func (e *tableEditor) updateColumns() {
 		if e.updateColumn(c, old); e.columns[c.Name].flow() != before {
 			e.edited("column %s was %s, and is now %s", c.Name, before, e.columns[c.Name].flow())
 		}
+	}
+}
+
+var unbounded = map[schema.Kind]string{
+	schema.KindTimestamptz: "pgtype.Timestamptz", schema.KindTimestamp: "pgtype.Timestamp", schema.KindDate: "pgtype.Date",
+}
+
+// admitInfinity gives a new column a Go type that can hold its own default.
+func (e *tableEditor) admitInfinity(c *catalog.Column) {
+	t, m := c.SchemaType(), constant.FindStringSubmatch(c.Default)
+	if goType := unbounded[t.Kind]; goType != "" && m != nil && strings.TrimPrefix(m[1], "-") == "infinity" {
+		e.set(c.Name, "go_type", str(goType))
+		e.say("column %s.%s is a %s in Go, as time.Time cannot hold its default, %s", e.names[e.t], c.Name, goType, m[1])
 	}
 }
 
@@ -80,7 +95,7 @@ func (e *tableEditor) updateColumn(c *catalog.Column, old *schema.Column) {
 	}
 	if !e.t.ReadOnly() {
 		e.updateSource(c, old)
-		e.updateRules(c, old.Rules)
+		e.updateRules(c, old)
 	}
 }
 
@@ -154,9 +169,9 @@ func defaultOf(c *catalog.Column) (key string, value *node) {
 
 // updateRules adds the rules that CHECK constraints enforce. One that the file
 // has already stays, as its user may want it stricter than the database's.
-func (e *tableEditor) updateRules(c *catalog.Column, old schema.Rules) {
+func (e *tableEditor) updateRules(c *catalog.Column, old *schema.Column) {
 	rules, _ := e.t.Rules(c)
-	was, now := ruleValues(old, c), ruleValues(rules, c)
+	was, now := ruleValues(old.Rules, c), ruleValues(rules, c)
 	for _, key := range keyOrder {
 		switch value := now[key]; {
 		case value == nil || was[key] != nil && was[key].flow() == value.flow():
@@ -165,6 +180,9 @@ func (e *tableEditor) updateRules(c *catalog.Column, old schema.Rules) {
 		default:
 			e.edited("kept %s on column %s, though the database's is %s", key, c.Name, value.flow())
 		}
+	}
+	if keys := drift.UnsafeRules(e.old, old, rules); keys != nil {
+		e.edited("no CHECK enforces %s on column %s, which is drift; remove that from the file, or add a CHECK", strings.Join(keys, ", "), c.Name)
 	}
 }
 

@@ -29,7 +29,7 @@ var hints = []struct {
 	{regexp.MustCompile(`^(createdby(id)?|createuid)$`), actors, "auto: created_by"},
 	{regexp.MustCompile(`^((updated|modified)by(id)?|updateuid)$`), actors, "auto: updated_by"},
 	{regexp.MustCompile(`^(lock|row)?version$`), integers, "auto: version"},
-	{regexp.MustCompile(`(password|passwd|secret)(hash|digest)?$`), secrets, "hidden: true"},
+	{regexp.MustCompile(`(password|passwd|secret|token|(api|private|secret)key)(hash|digest|salt)?$`), secrets, "hidden: true"},
 }
 
 // hint returns the comment for a new column, or "".
@@ -40,7 +40,7 @@ func (e *tableEditor) hint(c *catalog.Column) string {
 	}
 	name, t := strings.ToLower(strings.ReplaceAll(c.Name, "_", "")), c.SchemaType()
 	for _, h := range hints {
-		if h.name.MatchString(name) && !t.Array && slices.Contains(h.kinds, t.Kind) && !e.t.ReadOnly() {
+		if h.name.MatchString(name) && !t.Array && slices.Contains(h.kinds, t.Kind) && !e.t.ReadOnly() && e.admits(c, h.key) {
 			says = append(says, "perhaps "+h.key)
 		}
 	}
@@ -48,4 +48,18 @@ func (e *tableEditor) hint(c *catalog.Column) string {
 		return ""
 	}
 	return "# " + strings.Join(says, "; ")
+}
+
+// admits reports whether the column's constraints leave room for a hint's key.
+func (e *tableEditor) admits(c *catalog.Column, key string) bool {
+	switch key {
+	case "auto: deleted_at":
+		if c.NotNull && !c.SchemaType().IsInteger() {
+			return false // no value could stand for a live row
+		}
+		fallthrough
+	case "auto: updated_at", "auto: updated_by", "auto: version":
+		return !slices.Contains(e.key, c.Name)
+	}
+	return true
 }

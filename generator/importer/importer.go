@@ -21,6 +21,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/catalog"
 	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/generator/support"
 )
 
 // Options say what to import, and into what.
@@ -71,7 +72,7 @@ func Import(ctx context.Context, conn *pgx.Conn, opts Options) (*Result, error) 
 		return nil, err
 	}
 	if n := strings.Count(text, leftOut); n > 0 {
-		im.say("%s in the schema, beginning %q, name what was left out and why", count(n, "comment"), leftOut)
+		im.say("for what was left out and why, see %s beginning %q in the schema", count(n, "comment"), leftOut)
 	}
 	if len(existing) < len(opts.Existing) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
@@ -136,9 +137,9 @@ func (im *importer) update(opts Options) error {
 		tables.note("%s", note)
 		im.say("left out %s", note)
 	}
-	// This goes in no comment, so that applying support_gen.sql changes no import.
+	own := support.Objects(new(schema.Schema)).Relations
 	for _, t := range im.db.Tables {
-		if catalog.IsSupport(t.Name.Name) && sel.covers(t.Name) {
+		if catalog.IsSupport(t.Name.Name) && !slices.Contains(own, t.Name.Name) && sel.covers(t.Name) {
 			im.say("left out table %s: names that begin with %s belong to support_gen.sql", t.ShortName(), catalog.SupportPrefix)
 		}
 	}

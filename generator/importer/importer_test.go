@@ -13,6 +13,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/importer"
 	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/generator/support"
 	"github.com/hotrepo/hotrepo/internal/testenv"
 )
 
@@ -117,6 +118,27 @@ func TestSelection(t *testing.T) {
 		if got := strings.Join(names, " "); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}
+	}
+}
+
+func TestComments(t *testing.T) {
+	conn := connect(t, testenv.Database(t, `
+		CREATE TABLE edition (version int PRIMARY KEY, deleted_at timestamptz NOT NULL, mail_api_key text, reset_token text, token_kind text);
+		CREATE TABLE visit (site int PRIMARY KEY, guest int CHECK (guest > 0)) PARTITION BY LIST (site);
+		CREATE TABLE visit_1 PARTITION OF visit (CONSTRAINT few CHECK (guest < 9), CONSTRAINT once UNIQUE (guest)) FOR VALUES IN (1);
+		CREATE INDEX ON visit_1 (guest, site)`))
+	yaml, _ := run(t, conn, importer.Options{})
+	for text, want := range map[string]int{"perhaps auto": 0, "perhaps hidden": 2, "# Left out: constraints few, once: ": 1} {
+		if got := strings.Count(yaml, text); got != want {
+			t.Errorf("%q is there %d times, want %d:\n%s", text, got, want, yaml)
+		}
+	}
+}
+
+func TestOwnTablesGoUnmentioned(t *testing.T) {
+	conn := connect(t, testenv.Database(t, string(support.SQL(new(schema.Schema)))+"CREATE TABLE t (a int); CREATE TABLE hotrepo_mine (a int)"))
+	if _, messages := run(t, conn, importer.Options{}); strings.Count(messages, "left out table") != 1 || !strings.Contains(messages, "hotrepo_mine") {
+		t.Errorf("want only hotrepo_mine left out:\n%s", messages)
 	}
 }
 

@@ -42,7 +42,7 @@ func (e *tableEditor) updateIndexes() {
 		if added {
 			e.edited("added index %s", x.Name)
 		}
-		if added || e.isNew() {
+		if added || e.isNew() || isKey && !slices.Equal(e.key, catalog.Names(e.old.Key)) {
 			e.offerIndex(x)
 		}
 	}

@@ -139,6 +139,20 @@ func TestImportOverFile(t *testing.T) {
 	}
 }
 
+func TestImportAfterKeysChange(t *testing.T) {
+	url := testenv.Database(t, "CREATE TABLE seat (code text PRIMARY KEY CONSTRAINT filled CHECK (code <> ''))")
+	conn := connect(t, url)
+	yaml, _ := run(t, conn, importer.Options{})
+	testenv.Exec(t, url, "ALTER TABLE seat DROP CONSTRAINT filled, DROP CONSTRAINT seat_pkey, ADD hall int, ADD PRIMARY KEY (hall, code)")
+	yaml, messages := run(t, conn, importer.Options{Existing: []byte(yaml)})
+	if want := "no CHECK enforces required on column code"; !strings.Contains(messages, want) {
+		t.Errorf("the messages lack %q:\n%s", want, messages)
+	}
+	if want := "hall: {type: integer, filter: eq, sort: true}"; !strings.Contains(yaml, want) {
+		t.Errorf("the schema lacks %q:\n%s", want, yaml)
+	}
+}
+
 func TestImportOverBrokenFile(t *testing.T) {
 	conn := connect(t, testenv.Database(t, "CREATE TABLE t (id int)"))
 	_, err := importer.Import(t.Context(), conn, importer.Options{Filename: "f.yaml", Existing: []byte("version: 1\ntabels: {}\n")})

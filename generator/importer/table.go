@@ -117,10 +117,32 @@ func (e *tableEditor) noteTheRest() {
 	if checks != nil {
 		e.node.note("%s: enforced by PostgreSQL alone, as no rule says the same", named("check", checks))
 	}
+	e.notePartitions()
 	if triggers != nil {
 		e.node.note("%s: run by PostgreSQL alone", named("trigger", triggers))
 	}
 	for _, rule := range e.t.Rewrites {
 		e.node.note("rewrite rule %s: applied by PostgreSQL, which refuses upserts on a table with rules", rule.Name)
+	}
+}
+
+// notePartitions names the constraints that partitions have and their table does not.
+func (e *tableEditor) notePartitions() {
+	var names []string
+	for _, p := range e.t.Family()[1:] {
+		for _, x := range p.Indexes {
+			if (x.Unique || x.Exclusion) && !x.Attached {
+				names = append(names, x.Name)
+			}
+		}
+		for _, k := range p.Checks {
+			if !slices.ContainsFunc(e.t.Checks, func(own *catalog.Check) bool { return own.Name == k.Name }) {
+				names = append(names, k.Name)
+			}
+		}
+	}
+	if names != nil {
+		slices.Sort(names)
+		e.node.note("%s: enforced by PostgreSQL alone, within a partition", named("constraint", slices.Compact(names)))
 	}
 }

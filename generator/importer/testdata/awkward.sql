@@ -133,6 +133,10 @@ CREATE TABLE by_odd (
     a boolean, b inet, c interval, d time, e real, f timestamp, g integer[], h jsonb, i family_rating, j int4range, note text,
     PRIMARY KEY (a, b, c, d, e, f, g, h, i, j)
 );
+CREATE TABLE by_infinity (
+    until timestamp PRIMARY KEY DEFAULT 'infinity', since timestamptz DEFAULT '-infinity', day date DEFAULT 'infinity', note text
+);
+CREATE INDEX ON by_infinity (since, day);
 CREATE TABLE by_generated (name text NOT NULL, slug text GENERATED ALWAYS AS (left(md5(name), 0) || 'x') STORED PRIMARY KEY);
 CREATE TABLE profile (
     user_id bigint PRIMARY KEY REFERENCES "User" ON DELETE CASCADE REFERENCES "user",
@@ -269,6 +273,7 @@ INSERT INTO by_path VALUES ('a.b', 'a');
 INSERT INTO by_domain VALUES (1999, 'a');
 INSERT INTO by_five VALUES (1, 'a:b', gen_random_uuid(), 'PG-13', '2024-01-01 01:02:03.456789+05', 'a');
 INSERT INTO by_odd VALUES (true, '192.0.2.1/24', '1 day', '24:00', 0.1, '2024-01-01 01:00', '{1,2}', '{"a": 1.0}', 'G', '[1,3)', 'a');
+INSERT INTO by_infinity VALUES (DEFAULT, DEFAULT, DEFAULT, 'a'), ('2024-01-01', '2024-01-01 01:00+05', '2024-02-29', 'b');
 INSERT INTO by_generated VALUES ('a');
 INSERT INTO by_number VALUES (2, 'b');
 INSERT INTO profile VALUES (2, 'BO@example.com', 'ab', 2, '', 'a.b', 'a');

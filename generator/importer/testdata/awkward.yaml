@@ -168,6 +168,16 @@ tables:
       name: {type: text}
       slug: {type: text, generated: "\"left\"(md5(name), 0) || 'x'::text", sort: true}
 
+  by_infinity:
+    primary_key: until
+    columns:
+      until: {type: timestamp, default_sql: "'infinity'::timestamp without time zone", go_type: pgtype.Timestamp, filter: [eq, gte, lt], sort: true}
+      since: {type: timestamptz, nullable: true, default_sql: "'-infinity'::timestamp with time zone", go_type: pgtype.Timestamptz, filter: [eq, gte, lt], sort: true}
+      day:   {type: date, nullable: true, default_sql: "'infinity'::date", go_type: pgtype.Date, filter: [eq, gte, lt], sort: true}
+      note:  {type: text, nullable: true}
+    indexes:
+      - [since, day]
+
   by_number:
     primary_key: n
     columns:
@@ -215,6 +225,7 @@ tables:
       - [position]
 
   # Left out: index event_unfinished: it is invalid, so it neither holds nor helps.
+  # Left out: constraint event_old_id_key: enforced by PostgreSQL alone, within a partition.
   event:
     primary_key: [id, at]
     columns:
