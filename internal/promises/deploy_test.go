@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
@@ -149,4 +150,17 @@ func TestTwoDatabasesOnOneRedisShareNothing(t *testing.T) {
 	before := w.warmAll(w.open())
 	other := testenv.Database(t, current.SchemaSQL, current.SupportSQL, `INSERT INTO item VALUES (1, 'other')`)
 	w.expectChanged(w.openOn(testenv.Pool(t, other), w.client(w.redis.Addr())), before)
+}
+
+// The other build drains the table's journal rows, into a cache of its own.
+func TestBuildThatLacksATableAndHasAnotherCache(t *testing.T) {
+	w := newWorld(t, migrationSQL)
+	w.Cleanup(must(next.Open(t.Context(), w.pool, nil, quiet...)).Close)
+	db := w.openOn(w.pool, nil)
+	count := func(ctx context.Context) { must(db.Reading.Count(ctx, current.ReadingWhere{})) }
+	for range 10 {
+		if time.Sleep(promised / 10); w.cached(count) {
+			t.Fatal("the cache answered")
+		}
+	}
 }

@@ -139,3 +139,19 @@ func TestOpenRefuses(t *testing.T) {
 	refused("support_gen.sql", testenv.Database(t, current.SchemaSQL))
 	refused("table note has capture and no triggers", testenv.Database(t, current.SchemaSQL, current.SupportSQL, `DROP FUNCTION hotrepo_capture_note CASCADE`))
 }
+
+func TestFencesOfAJoinedSavepointAreReleasedUnread(t *testing.T) {
+	w := newWorld(t)
+	db, ctx, client := w.open(), t.Context(), w.client(w.redis.Addr())
+	fences := func() int { return len(must(client.Keys(ctx, "*:item:*").Result())) }
+	outer := must(w.pool.Begin(ctx))
+	defer func() { _ = outer.Rollback(ctx) }()
+	joined := db.Join(must(outer.Begin(ctx)))
+	must(joined.Item.Add(ctx, current.ItemAdd{ID: 10, Name: "ten"}))
+	w.check(joined.Commit(ctx))
+	if time.Sleep(promised); fences() == 0 {
+		t.Fatal("nothing is fenced while the transaction runs")
+	}
+	w.check(outer.Commit(ctx))
+	testenv.Eventually(t, "the fences are released", func() bool { return fences() == 0 })
+}

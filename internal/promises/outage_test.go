@@ -5,7 +5,13 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/multitracer"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/hotrepo/hotrepo/internal/promises/current"
 	"github.com/hotrepo/hotrepo/internal/testenv"
@@ -118,4 +124,29 @@ func TestCallsAfterCloseStayCorrect(t *testing.T) {
 	if w.cached(func(ctx context.Context) { takeSurvey(ctx, closed) }) {
 		t.Error("a closed DB read from the cache")
 	}
+}
+
+func TestHeartbeatThatCannotConnectIsNoOutage(t *testing.T) {
+	w := newWorld(t)
+	var expired atomic.Bool
+	config := must(pgxpool.ParseConfig(w.url))
+	config.BeforeConnect = func(_ context.Context, c *pgx.ConnConfig) error {
+		if c.RuntimeParams["application_name"] = "heartbeat"; c.Tracer != nil {
+			c.RuntimeParams["application_name"] = "pool"
+		} else if expired.Load() {
+			return errors.New("the token has expired")
+		}
+		return nil
+	}
+	config.ConnConfig.Tracer = multitracer.New() // which the heartbeat's connection lacks
+	pool := must(pgxpool.NewWithConfig(t.Context(), config))
+	t.Cleanup(pool.Close)
+	db := w.openOn(pool, w.client(w.redis.Addr()))
+	before := w.warmAll(db)
+
+	expired.Store(true)
+	w.exec(`SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'heartbeat'`)
+	w.exec(`UPDATE note SET rank = 99`)
+	time.Sleep(promised)
+	w.expectChanged(db, before)
 }

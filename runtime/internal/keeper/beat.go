@@ -19,7 +19,7 @@ const (
 	// backlogTimeout allows for the journal of a long outage.
 	backlogTimeout = time.Minute
 	// outageLease covers the beats that it takes to find PostgreSQL still down.
-	outageLease = 2*sideTimeout + lease
+	outageLease = 3*sideTimeout + lease
 )
 
 // pulse is the heartbeat's own state.

@@ -85,8 +85,11 @@ func (k *Keeper) Commit(ctx context.Context, tx pgx.Tx, w *Write) ([]string, err
 		k.distrust()
 	}
 	// Releasing before the transaction has ended would let a reader cache the old
-	// row. Readers release the fence later, when PostgreSQL says that it has.
+	// row. The heartbeat releases the fence later, when PostgreSQL says that it has.
 	if errors.Is(err, runtime.ErrCommitUnknown) || err == nil && w.Joined && wasSavepoint(tx) {
+		if fenced {
+			k.suspects.keep(writer, cells)
+		}
 		return cells, err
 	}
 	// A fence can be evicted, so a release that fails is owed as well.

@@ -66,7 +66,10 @@ func (k *Keeper) View(now time.Duration) *roster.View {
 	if int64(now) >= k.trusted.Load() || k.drained.Load() <= k.owed.Load() {
 		return nil
 	}
-	return k.view.Load()
+	if view := k.view.Load(); view.Self != nil { // Close may have come in between
+		return view
+	}
+	return nil
 }
 
 // BreakerOpen reports whether Redis counts as down.

@@ -34,6 +34,16 @@ func (k *Keeper) send(ctx context.Context, timeout time.Duration, fill func(*pgx
 // postgresDown reports whether PostgreSQL cannot be reached at all. One that is
 // slow, full or refusing us is up, and others may be writing to it.
 func (k *Keeper) postgresDown(ctx context.Context) bool {
+	if !k.sideDown(ctx) {
+		return false
+	}
+	// The pool's connections can outlast the means to make one, such as a token.
+	ctx, cancel := context.WithTimeout(ctx, sideTimeout)
+	defer cancel()
+	return k.pool.Ping(ctx) != nil
+}
+
+func (k *Keeper) sideDown(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, sideTimeout)
 	defer cancel()
 	conn, err := k.side.Acquire(ctx)

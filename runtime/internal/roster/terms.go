@@ -49,12 +49,13 @@ func (s Stripes) Has(stripe int) bool { return s&(1<<stripe) != 0 }
 func (t *Terms) Disputed(other *Terms, table string) Stripes {
 	ours := t.Tables[table]
 	theirs, known := other.Tables[table]
+	// A process that cannot write to the table still drains its journal rows, into
+	// the stripes as it places them.
+	writes := known || slices.ContainsFunc(ours.Parents, other.has)
 	switch {
 	case ours.Rows == "":
 		return 0
-	case !known && !slices.ContainsFunc(ours.Parents, other.has):
-		return 0
-	case theirs.Rows != ours.Rows || other.Root != t.Root || len(other.Placement) != len(t.Placement):
+	case writes && theirs.Rows != ours.Rows || other.Root != t.Root || len(other.Placement) != len(t.Placement):
 		return AllStripes
 	}
 	var moved Stripes
