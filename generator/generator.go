@@ -1,4 +1,6 @@
 // Package generator turns a checked schema into files in memory.
+//
+// It and the packages below it serve the hotrepo command, and are not a stable API.
 package generator
 
 import (

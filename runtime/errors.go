@@ -36,6 +36,9 @@ type ConstraintError struct {
 }
 
 func (e *ConstraintError) Error() string {
+	if len(e.Columns) == 0 {
+		return fmt.Sprintf("hotrepo: %s: %v", e.Table, e.Err)
+	}
 	return fmt.Sprintf("hotrepo: %s(%s): %v", e.Table, strings.Join(e.Columns, ", "), e.Err)
 }
 
