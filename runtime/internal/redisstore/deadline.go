@@ -35,12 +35,22 @@ func (s *Store) watch(ctx context.Context) {
 	for open := true; open; {
 		var passed time.Duration
 		passed, open = tick(ctx, s.timeout)
-		for i := range s.queues {
-			for _, q := range s.queues[i] {
-				if open {
-					q.tick(passed)
-				} else {
-					q.close()
+		for q := range s.queues {
+			if open {
+				q.tick(passed)
+			} else {
+				q.close()
+			}
+		}
+	}
+}
+
+func (s *Store) queues(yield func(*queue) bool) {
+	for i := range s.lanes {
+		for _, l := range s.lanes[i] {
+			for _, q := range l.queues {
+				if !yield(q) {
+					return
 				}
 			}
 		}

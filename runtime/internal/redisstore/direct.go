@@ -45,6 +45,7 @@ func (q *queue) sendHere() {
 		q.finish(nil)
 	default:
 		q.waiting, q.sent, q.direct.quiet = slices.Insert(q.waiting, 0, b), nil, false
+		q.began.Store(0)
 	}
 }
 
@@ -53,8 +54,8 @@ func (q *queue) sendHere() {
 func (q *queue) attempt(worker context.Context, g *group) error {
 	// Making the client is too slow for every call, and an old one would lack any
 	// hook that has been added since.
-	if q.direct.client == nil || q.began-q.direct.made > time.Millisecond {
-		q.direct.client, q.direct.made = q.node.single.WithTimeout(q.store.timeout), q.began
+	if now := time.Duration(q.began.Load()); q.direct.client == nil || now-q.direct.made > time.Millisecond {
+		q.direct.client, q.direct.made = q.node.single.WithTimeout(q.store.timeout), now
 	}
 	client := q.direct.client
 	q.mu.Unlock()

@@ -14,7 +14,7 @@ import (
 // quieten has the next read sent by its caller, however slow the machine.
 func (f *fixture) quieten() {
 	f.recover()
-	q := f.queues[0][readLane]
+	q := f.lanes[0][readLane].queues[0]
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.direct.quiet = true

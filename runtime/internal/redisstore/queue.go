@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -16,16 +17,13 @@ import (
 // at once, and those who arrive meanwhile share the next batch. Nobody joins a
 // batch that has been sent, so nobody gets an answer older than their call.
 type queue struct {
-	store      *Store
-	node       *node
-	script     *script
-	scriptArgs []any // go before each op's own
+	*lane
+	began atomic.Int64 // when sent was, on the clock of task.Now; 0 if there is none
 
 	mu      sync.Mutex
 	waiting []*batch
 	index   map[string]int // the last waiting batch's reads, by key
 	sent    *batch
-	began   time.Duration // sending it
 	wake    chan struct{} // the worker's own, so that a dismissed one cannot take its signal
 	worker  context.Context
 	dismiss context.CancelFunc
@@ -39,8 +37,8 @@ type ticket struct {
 	index int
 }
 
-func newQueue(s *Store, n *node, script *script, args []any) *queue {
-	q := &queue{store: s, node: n, script: script, scriptArgs: args, index: map[string]int{}}
+func newQueue(l *lane) *queue {
+	q := &queue{lane: l, index: map[string]int{}}
 	q.hire()
 	return q
 }
@@ -156,17 +154,23 @@ func (q *queue) advance(worker context.Context, last *batch, err error) *batch {
 
 // begin puts the first waiting batch on the wire.
 func (q *queue) begin() *batch {
-	q.sent, q.began = q.waiting[0], task.Now()
+	q.sent = q.waiting[0]
+	q.began.Store(int64(task.Now()))
 	q.waiting = slices.Delete(q.waiting, 0, 1)
 	return q.sent
 }
 
 func (q *queue) finish(err error) {
-	if q.sent != nil {
-		q.direct.quiet = err == nil && q.sent.callers == 1 && task.Now()-q.began < quickTrip
-		q.sent.finish(err)
-		q.sent = nil
+	if q.sent == nil {
+		return
 	}
+	trip := task.Now() - time.Duration(q.began.Swap(0))
+	if err == nil {
+		q.timed(trip)
+	}
+	q.direct.quiet = err == nil && q.sent.callers == 1 && trip < quickTrip
+	q.sent.finish(err)
+	q.sent = nil
 }
 
 func (q *queue) failWaiting() {

@@ -31,17 +31,17 @@ type Store struct {
 	sender  string // this process, in announcements
 	timeout time.Duration
 	logger  *slog.Logger
-	queues  [][lanes]*queue // by node
+	lanes   [][kinds]*lane // by node
 	down    atomic.Bool
 }
 
-// Each node has three queues, so that a fence never waits behind a large fill,
+// Each node has three lanes, so that a fence never waits behind a large fill,
 // nor a read behind either.
 const (
 	readLane = iota
 	loadLane
 	writeLane
-	lanes
+	kinds
 )
 
 // New returns a store that works until tasks is closed.
@@ -49,10 +49,10 @@ func New(servers Servers, channel string, timeout time.Duration, logger *slog.Lo
 	s := &Store{Servers: servers, channel: channel, sender: rand.Text(), timeout: timeout, logger: logger}
 	writeArgs := []any{channel, s.sender, cell.FenceTTL.Milliseconds()}
 	for _, n := range servers.nodes {
-		s.queues = append(s.queues, [lanes]*queue{
-			readLane:  newQueue(s, n, nil, nil),
-			loadLane:  newQueue(s, n, loadScript, nil),
-			writeLane: newQueue(s, n, writeScript, writeArgs),
+		s.lanes = append(s.lanes, [kinds]*lane{
+			readLane:  newLane(s, n, nil, nil),
+			loadLane:  newLane(s, n, loadScript, nil),
+			writeLane: newLane(s, n, writeScript, writeArgs),
 		})
 	}
 	tasks.Go(s.watch)
@@ -64,19 +64,19 @@ func (s *Store) Do(ctx context.Context, ops []cell.Op, keys, cells []string) ([]
 	if s.down.Load() {
 		return nil, errDown
 	}
-	lane := readLane
+	kind := readLane
 	if len(ops) > 0 {
-		lane = writeLane
+		kind = writeLane
 		if ops[0].Kind == cell.Claim || ops[0].Kind == cell.Fill {
-			lane = loadLane
+			kind = loadLane
 		}
 	}
 
 	// The constant sizes keep a common call's bookkeeping on the stack.
 	tickets := append(make([]ticket, 0, 64), make([]ticket, len(keys))...)
 	batches := make([]*batch, 0, 4)
-	for i := range s.queues {
-		batches = s.queues[i][lane].submit(ctx, batches, ops, keys, tickets)
+	for i := range s.lanes {
+		batches = s.lanes[i][kind].pick().submit(ctx, batches, ops, keys, tickets)
 	}
 	for _, b := range batches {
 		select {

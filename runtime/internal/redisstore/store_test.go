@@ -238,7 +238,7 @@ func TestReadSendWriteJoin(t *testing.T) {
 		reader("new")
 	}
 	testenv.Eventually(t, "the readers are queued", func() bool {
-		q := f.queues[0][readLane]
+		q := f.lanes[0][readLane].queues[0]
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		return len(q.waiting) == 1 && q.waiting[0].weight == 50
@@ -246,6 +246,31 @@ func TestReadSendWriteJoin(t *testing.T) {
 	close(resume)
 	if readers.Wait(); trips.Load() != 2 {
 		t.Errorf("%d round trips, want 2", trips.Load())
+	}
+}
+
+func TestFarServerTakesSeveralBatchesAtOnce(t *testing.T) {
+	client := dial(t, testenv.Redis(t).Addr())
+	var trips atomic.Int64
+	resume := make(chan struct{})
+	client.AddHook(tap(func(cmd redis.Cmder) {
+		if cmd.Name() == "mget" {
+			trips.Add(1)
+			<-resume
+		}
+	}))
+	f := open(t, client, time.Hour)
+	f.lanes[0][readLane].timed(time.Second)
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	defer close(resume)
+	for i := range maxWidth {
+		readers.Go(func() {
+			if _, err := f.read(i); err != nil {
+				t.Error(err)
+			}
+		})
+		testenv.Eventually(t, "the reader does not wait for those before it", func() bool { return trips.Load() == int64(i+1) })
 	}
 }
 
@@ -297,7 +322,7 @@ func TestCloseLeaksNothing(t *testing.T) {
 	must(t, server.Freeze())
 	f.tasks.Go(func(ctx context.Context) { _ = f.Listen(ctx, l, hasty) }) // stuck subscribing
 	stuck := make(chan error)
-	go func() { _, err := f.read(1); stuck <- err }()
+	go func() { _, err := f.apply(fence(1)); stuck <- err }()
 	time.Sleep(10 * time.Millisecond)
 	f.tasks.Close()
 	if _, later := f.read(1); !errors.Is(<-stuck, errDown) || !errors.Is(later, errDown) {
