@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/hotrepo/hotrepo/generator"
@@ -75,6 +76,9 @@ func adopt(t *testing.T, url string, moreTests ...string) {
 	equal(t, yaml, again)
 }
 
+// compiler keeps two tests from both compiling the dependencies.
+var compiler sync.Mutex
+
 // exercise generates, checks and vets a package, and runs the tests of testdata/adopted on it.
 func exercise(t *testing.T, url, yaml string, moreTests ...string) {
 	t.Helper()
@@ -93,8 +97,12 @@ func exercise(t *testing.T, url, yaml string, moreTests ...string) {
 
 	testenv.Exec(t, url, string(files["support_gen.sql"]))
 	noDrift(t, connect(t, url), s)
-	m.Env = []string{"DATABASE_URL=" + url, "REDIS_URL=" + testenv.Redis(t).URL()}
-	t.Log(m.Go("test", "-count=1", "-vet=all", "-gcflags=-N -l", "./...")) // optimizing would take longer than the tests
+	// The race detector would make these sequential tests take minutes, and optimizing
+	// their code would take longer than they do.
+	m.Env = []string{"DATABASE_URL=" + url, "REDIS_URL=" + testenv.Redis(t).URL(), "GOFLAGS=-race=false"}
+	compiler.Lock()
+	defer compiler.Unlock()
+	t.Log(m.Go("test", "-count=1", "-vet=all", "-gcflags=-N -l", "-gcflags=github.com/redis/...=-l", "./..."))
 }
 
 // orders returns Go code that lists the constants for sorting, which reflection cannot find.
