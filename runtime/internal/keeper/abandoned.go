@@ -1,7 +1,6 @@
 package keeper
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 	"sync"
@@ -93,7 +92,10 @@ func (k *Keeper) releaseAbandoned(ctx context.Context) error {
 		}
 	})
 	for _, w := range ended {
-		if err = cmp.Or(err, k.invalidate(ctx, w.Release(fences[w]), true)); err == nil {
+		if err != nil {
+			break
+		}
+		if err = k.invalidate(ctx, w.Release(fences[w]), true); err == nil {
 			delete(fences, w)
 		}
 	}
