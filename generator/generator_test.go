@@ -14,8 +14,8 @@ import (
 	"github.com/hotrepo/hotrepo/generator"
 	"github.com/hotrepo/hotrepo/generator/output"
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
 	"github.com/hotrepo/hotrepo/runtime/engine"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")

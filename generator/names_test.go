@@ -19,7 +19,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/plan"
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 // everyFeature makes the generator use every kind of name that it has.

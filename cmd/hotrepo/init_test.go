@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 const smallSchema = "version: 1\npackage: shop\ntables: {item: {primary_key: id, columns: {id: bigint}}}\n"

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 // A local hit would be quicker if callers shared what its pointers point to.

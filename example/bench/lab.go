@@ -12,7 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/hotrepo/hotrepo/example/bench/internal/plain"
-	"github.com/hotrepo/hotrepo/internal/testenv/server"
+	"github.com/hotrepo/hotrepo/test/testenv/server"
 )
 
 const (

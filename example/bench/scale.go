@@ -8,8 +8,8 @@ import (
 
 	"github.com/hotrepo/hotrepo/example/bench/internal/plain"
 	"github.com/hotrepo/hotrepo/example/bench/internal/tiered"
-	"github.com/hotrepo/hotrepo/internal/testenv/server"
 	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/test/testenv/server"
 )
 
 // A shelf is a table on a Redis of its own, with every row and list cached. There

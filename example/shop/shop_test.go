@@ -11,9 +11,9 @@ import (
 
 	"github.com/hotrepo/hotrepo/example/shop"
 	"github.com/hotrepo/hotrepo/example/store"
-	"github.com/hotrepo/hotrepo/internal/testenv"
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/querytest"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

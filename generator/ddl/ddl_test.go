@@ -17,7 +17,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/ddl"
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")

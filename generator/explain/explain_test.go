@@ -10,7 +10,7 @@ import (
 	"github.com/hotrepo/hotrepo/generator/explain"
 	"github.com/hotrepo/hotrepo/generator/plan"
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")

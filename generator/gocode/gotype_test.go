@@ -16,8 +16,8 @@ import (
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/generator/testdata/gotype"
 	"github.com/hotrepo/hotrepo/generator/testdata/gotype/money"
-	"github.com/hotrepo/hotrepo/internal/testenv"
 	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

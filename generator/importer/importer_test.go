@@ -14,7 +14,7 @@ import (
 	"github.com/hotrepo/hotrepo/generator/importer"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/generator/support"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected files in testdata")

@@ -17,7 +17,7 @@ import (
 	"github.com/hotrepo/hotrepo/generator/importer"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/generator/support"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 var seeds = flag.Uint64("seeds", 25, "how many random schemas TestRoundTrip tries")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/scaffold"
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 // beyondTheSchema is what a real database has and hotrepo.yaml does not say.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/scaffold"
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 func TestMistakesWriteNothing(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 const jsonSchemaPath = "../../docs/hotrepo.schema.json"

@@ -6,7 +6,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 // Changing bytes mostly breaks the YAML, and so does not get far. This puts

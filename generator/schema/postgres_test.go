@@ -7,7 +7,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/ddl"
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 // A type means to the reader what it means to PostgreSQL, and so does the

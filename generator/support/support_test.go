@@ -11,7 +11,7 @@ import (
 	"github.com/hotrepo/hotrepo/generator/ddl"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/generator/support"
-	"github.com/hotrepo/hotrepo/internal/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

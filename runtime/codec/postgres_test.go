@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 
-	"github.com/hotrepo/hotrepo/internal/testenv"
 	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

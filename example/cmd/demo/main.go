@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hotrepo/hotrepo/example/store"
-	"github.com/hotrepo/hotrepo/internal/testenv/server"
+	"github.com/hotrepo/hotrepo/test/testenv/server"
 )
 
 type options struct {

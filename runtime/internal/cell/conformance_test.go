@@ -13,8 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hotrepo/hotrepo/internal/testenv"
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 func TestConformance(t *testing.T) {

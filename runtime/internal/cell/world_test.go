@@ -14,12 +14,12 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/hotrepo/hotrepo/internal/testenv"
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
 	"github.com/hotrepo/hotrepo/runtime/internal/memstore"
 	"github.com/hotrepo/hotrepo/runtime/internal/redisstore"
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 // A backend is somewhere to keep cells.

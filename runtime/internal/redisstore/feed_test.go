@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotrepo/hotrepo/internal/testenv"
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 type listener struct {

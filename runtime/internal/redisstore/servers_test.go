@@ -10,9 +10,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/hotrepo/hotrepo/internal/testenv"
-	"github.com/hotrepo/hotrepo/internal/testenv/server"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/server"
 )
 
 func refused(t *testing.T, err error, reason string) {

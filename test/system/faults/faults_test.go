@@ -1,0 +1,88 @@
+package faults
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/hotrepo/hotrepo/test/system/faults/worker"
+	"github.com/hotrepo/hotrepo/test/testenv"
+)
+
+var (
+	seed = flag.Uint64("seed", 1, "the seed of the workload and of the faults")
+	long = flag.Bool("long", false, "run the tests that take many minutes")
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(workerEnv) == "" {
+		testenv.Main(m)
+	} else if err := worker.Run(os.Stdin, os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	} else {
+		os.Exit(0)
+	}
+}
+
+func needLong(t *testing.T) {
+	if !*long {
+		t.Skip("takes many minutes; run it with -long")
+	}
+}
+
+func TestShortRun(t *testing.T) {
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			r := s.start(t, *seed, 8)
+			for _, f := range s.faults {
+				r.inject(f)
+			}
+			t.Log(r.finish())
+		})
+	}
+}
+
+func TestLongRun(t *testing.T) {
+	needLong(t)
+	const reads, faults = 10_000_000, 200
+	var mu sync.Mutex
+	var total tally
+	each := make([]tally, len(scenarios))
+	for round := *seed; total.reads < reads || total.faults < faults; round++ {
+		before := total.faults
+		t.Run(fmt.Sprint(round), func(t *testing.T) {
+			for i, s := range scenarios {
+				t.Run(s.name, func(t *testing.T) {
+					t.Parallel()
+					result := s.runEveryFault(t, round<<8+uint64(i))
+					t.Log(result)
+					mu.Lock()
+					defer mu.Unlock()
+					total.add(result)
+					each[i].add(result)
+				})
+			}
+		})
+		if t.Failed() || total.faults == before {
+			return
+		}
+	}
+	for i, s := range scenarios {
+		t.Logf("%s: %v", s.name, each[i])
+	}
+	t.Logf("in all: %v", total)
+}
+
+func (s scenario) runEveryFault(t *testing.T, seed uint64) tally {
+	r := s.start(t, seed, 128)
+	all := slices.Concat(s.faults, common)
+	for _, at := range r.random.Perm(len(all)) {
+		r.inject(all[at])
+	}
+	return r.finish()
+}

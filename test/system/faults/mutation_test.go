@@ -1,0 +1,98 @@
+package faults
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/hotrepo/hotrepo/test/testenv"
+)
+
+// A mutation takes one safeguard out of a file under runtime/internal.
+type mutation struct {
+	name, scenario string
+	file, old, new string
+}
+
+var mutations = []mutation{
+	{"token_check", "outages", "redisstore/load.lua",
+		`if cell == '' or fenced(cell) or cell:sub(2, 17) ~= token then`, `if fenced(cell) then`},
+	{"fence", "crashes", "keeper/commit.go",
+		`writer.Fence(cells)`, `writer.Release(cells)`},
+	{"joining_a_claimed_load", "outages", "cell/flight.go",
+		`key := flightKey{e.Key, e.Token()}
+		if e.claimedBy(nonce) {`, `key := flightKey{e.Key, e.Token()}
+		for other, f := range c.flights {
+			if other.key == e.Key {
+				flights[i] = f
+			}
+		}
+		if flights[i] != nil {
+			continue
+		}
+		if e.claimedBy(nonce) {`},
+	{"joining_an_unclaimed_load", "outages", "task/next.go",
+		`if r == nil || r.cancel != nil {`, `if r == nil {`},
+	// Blank rows keep the history's note that the write was journalled, so that the
+	// mutant gets the full allowance.
+	{"journal", "outages", "keeper/commit.go",
+		`err := Journal(ctx, tx, owed)`, `err := Journal(ctx, tx, make([]journal.Change, len(owed)))`},
+	{"server_identity", "outages", "keeper/servers.go",
+		`return k.Clear(ctx, epochs)`, `return k.Clear(ctx, epochs[:0])`},
+	{"plan_check", "two_builds", "keys/reach.go",
+		`range otherPlans(name) {`, `range otherPlans(name)[:0] {`},
+}
+
+// overlay returns the flag that makes the go command apply m.
+func (m mutation) overlay(t *testing.T) string {
+	path := filepath.Join(testenv.Root(t), "runtime", "internal", m.file)
+	source, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if n := strings.Count(string(source), m.old); n != 1 {
+		t.Fatalf("%s has this %d times, and the mutation needs it once:\n%s", m.file, n, m.old)
+	}
+	dir := t.TempDir()
+	write := func(name string, data []byte) string {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return filepath.Join(dir, name)
+	}
+	mutant := write("mutant", []byte(strings.Replace(string(source), m.old, m.new, 1)))
+	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{path: mutant}}) // strings cannot fail
+	return "-overlay=" + write("overlay.json", overlay)
+}
+
+func TestMutationsApply(t *testing.T) {
+	for _, m := range mutations {
+		m.overlay(t)
+	}
+}
+
+// TestMutationsAreCaught requires a broken promise, and not just any failure, of
+// each mutant. Races need luck, so it has a few seeds.
+func TestMutationsAreCaught(t *testing.T) {
+	needLong(t)
+	caught := regexp.MustCompile(`one of \d+ ` + staleMark + `: [^:\n]*`)
+	for _, m := range mutations {
+		t.Run(m.name, func(t *testing.T) {
+			var out []byte
+			for attempt := range uint64(3) {
+				// Its failure is what we hope for.
+				out, _ = exec.Command("go", "test", m.overlay(t), "-vet=off", "-run=TestShortRun/^"+m.scenario+"$", ".", fmt.Sprint("-seed=", *seed+attempt)).CombinedOutput()
+				if found := caught.Find(out); found != nil {
+					t.Logf("attempt %d: %s", attempt+1, found)
+					return
+				}
+			}
+			t.Errorf("it was not caught:\n%s", out)
+		})
+	}
+}

@@ -1,0 +1,137 @@
+package faults
+
+import (
+	"errors"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/test/system/faults/history"
+	"github.com/hotrepo/hotrepo/test/system/faults/worker"
+	"github.com/hotrepo/hotrepo/test/testenv"
+)
+
+// A fault breaks something, mends it, and notes which promises that weakened.
+type fault struct {
+	name   string
+	inject func(*run)
+}
+
+var kills = []fault{killAt(worker.Written), killAt(worker.Journalled), killAt(worker.Fenced), killAt(worker.Committing), killAt(worker.Committed)}
+
+// common are the faults that suit every scenario.
+var common = slices.Concat(kills, []fault{
+	stalledCommit, postgresCrash, pausedWorker, joinedTransactions,
+	cutLink, deafWorker, mangledCommands, frozenRedis, flushAll, evicting, full,
+})
+
+func (r *run) anyWorker() *process { return r.workers[r.random.IntN(len(r.workers))] }
+
+func (r *run) replace(p *process) { r.workers[slices.Index(r.workers, p)] = r.startWorker() }
+
+func (r *run) dieAt(step worker.Step) *process {
+	p := r.anyWorker()
+	r.order(worker.Order{DieAt: step, Cut: step == worker.Journalled}, p)
+	testenv.Eventually(r, "a worker is killed "+string(step), p.ended)
+	if status := p.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGKILL {
+		r.Fatalf("a worker ended by itself: %v", p.err)
+	}
+	return p
+}
+
+func killAt(step worker.Step) fault {
+	return fault{"SIGKILL " + string(step), func(r *run) { r.replace(r.dieAt(step)) }}
+}
+
+// A commit waits, written but not yet visible, for a standby that does not exist.
+// It waits until its fences are old enough to be questioned, and one writer dies.
+var stalledCommit = fault{"stalled COMMIT", func(r *run) {
+	awaitStandby := func(name string) {
+		testenv.Exec(r, r.postgres.URL(), `ALTER SYSTEM SET synchronous_standby_names = '`+name+`'`, `SELECT pg_reload_conf()`)
+	}
+	awaitStandby("absent")
+	testenv.Eventually(r, "a COMMIT stalls", func() bool {
+		return r.count(`SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'`) > 0
+	})
+	r.linger(500 * time.Millisecond)
+	p := r.anyWorker()
+	p.kill()
+	r.linger(2 * time.Second)
+	awaitStandby("")
+	r.replace(p)
+}}
+
+func (r *run) count(sql string) (n int) {
+	r.check(r.trail.pool.QueryRow(r.Context(), sql).Scan(&n))
+	return n
+}
+
+var postgresCrash = fault{"PostgreSQL crash", func(r *run) {
+	r.during(func() {
+		r.check(r.postgres.Kill())
+		r.linger(time.Second)
+		r.check(r.postgres.Restart())
+		r.awaitHealth()
+		time.Sleep(time.Second) // after which a pool tries a connection before it lends it
+	}, &r.log.Unreachable)
+}}
+
+// The longer pauses get a worker struck off the roster.
+var pausedWorker = fault{"paused worker", func(r *run) {
+	p := r.anyWorker()
+	r.check(p.cmd.Process.Signal(syscall.SIGSTOP))
+	r.linger([]time.Duration{time.Second, 6 * time.Second}[r.random.IntN(2)])
+	r.check(p.cmd.Process.Signal(syscall.SIGCONT))
+}}
+
+// ordered returns the fault of one worker's following an order for a while.
+func ordered(name string, o worker.Order) fault {
+	return fault{name, func(r *run) {
+		p := r.anyWorker()
+		r.order(o, p)
+		r.linger(1500 * time.Millisecond)
+		r.order(worker.Order{}, p)
+	}}
+}
+
+var (
+	cutLink            = ordered("one worker cut off from Redis", worker.Order{Cut: true})
+	deafWorker         = ordered("one worker deaf to Redis", worker.Order{Deaf: true})
+	joinedTransactions = ordered("joined transactions", worker.Order{Join: true})
+)
+
+var mangledCommands = fault{"lost, late and repeated commands", func(r *run) {
+	var before int
+	r.locked(func() { before = r.mangled })
+	r.order(worker.Order{Mangle: true}, r.workers...)
+	testenv.Eventually(r, "commands have been mangled", func() (enough bool) {
+		r.locked(func() { enough = r.mangled > before+100 })
+		return enough
+	})
+	r.order(worker.Order{}, r.workers...)
+}}
+
+var deploy = fault{"rolling deploy", func(r *run) {
+	r.config, r.other = r.other, r.config
+	for _, old := range slices.Clone(r.workers) {
+		r.replace(old)
+		r.awaitHealth()
+		r.linger(300 * time.Millisecond)
+		r.stop(old)
+	}
+}}
+
+var outsideWrites = fault{"writes by another program", func(r *run) {
+	for id := range int64(worker.Rows) {
+		w := history.Write{Stamp: int64(r.faults+1)<<8 + id, Outside: true, Call: history.Now(), Outcome: history.Acknowledged}
+		err := worker.Shuffle(r.Context(), r.trail.pool, 1+id, w.Stamp)
+		if errors.Is(err, runtime.ErrNotFound) {
+			continue
+		}
+		r.check(err)
+		w.Committed, w.Return = history.Now(), history.Now()
+		r.locked(func() { r.log.Writes[w.Stamp] = w })
+		r.linger(80 * time.Millisecond)
+	}
+}}

@@ -1,0 +1,128 @@
+package faults
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/hotrepo/hotrepo/test/system/faults/builds/captured"
+	"github.com/hotrepo/hotrepo/test/system/faults/builds/next"
+	"github.com/hotrepo/hotrepo/test/system/faults/builds/plain"
+	"github.com/hotrepo/hotrepo/test/system/faults/history"
+	"github.com/hotrepo/hotrepo/test/system/faults/worker"
+	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/server"
+)
+
+// A scenario is a set-up, and the faults that a short run injects into it. A long
+// run adds the common ones.
+type scenario struct {
+	name         string
+	build, other worker.Build // other is what a deploy brings, if it differs
+	setUp        func(*run)
+	faults       []fault
+}
+
+var scenarios = []scenario{
+	{"crashes", worker.Plain, "", oneRedis, slices.Concat(kills, []fault{stalledCommit, postgresCrash})},
+	{"outages", worker.Plain, "", oneRedis, []fault{cutLink, mangledCommands, frozenRedis, flushAll, evicting, full, oldSnapshot}},
+	{"cluster", worker.Plain, "", cluster, []fault{lostServer, movingSlots}},
+	{"local_cluster", worker.Near, "", cluster, []fault{deafWorker, lostServer, movingSlots}},
+	{"sentinel", worker.Plain, "", sentinel, []fault{failover}},
+	{"shards", worker.Plain, "", shards, []fault{deploy, lostServer, deploy}},
+	{"two_builds", worker.Plain, worker.Next, oneRedis, []fault{deploy, deploy}},
+	{"pgbouncer", worker.Plain, "", pgBouncer, []fault{cutLink, killAt(worker.Committed), joinedTransactions}},
+	{"capture", worker.Captured, "", oneRedis, []fault{outsideWrites, cutLink}},
+	{"local", worker.Near, worker.Plain, oneRedis, []fault{deafWorker, cutLink, deploy}},
+}
+
+// maxStale is the near build's.
+const maxStale = 250 * time.Millisecond
+
+// start returns a run whose workers are up, with so many readers each.
+func (s scenario) start(t *testing.T, seed uint64, readers int) *run {
+	r := &run{T: t, random: rand.New(rand.NewPCG(seed, 0))}
+	r.log.Writes = map[int64]history.Write{}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("seed %d; the faults, and what the workers logged:\n%s", seed, &r.said)
+		}
+	})
+
+	var err error
+	r.postgres, err = server.StartPostgres("fsync=off", "track_commit_timestamp=on", "deadlock_timeout=50ms")
+	r.closeLater(r.postgres, err)
+	support := plain.SupportSQL
+	if s.build == worker.Captured {
+		support = captured.SupportSQL
+	}
+	testenv.Exec(t, r.postgres.URL(), next.SchemaSQL, `ALTER TABLE item ADD UNIQUE (code)`, trailSQL,
+		fmt.Sprintf(`INSERT INTO item SELECT n, 1, n, n, n %% 3, n %% 3, n FROM generate_series(1, %d) AS n`, worker.Rows), support)
+	// The harness's own statements go on while the workers' commits are stalled.
+	r.trail = followTrail(t.Context(), testenv.Pool(t, r.postgres.URL()+"&synchronous_commit=local"))
+
+	r.config = worker.Config{Seed: seed, Build: s.build, Database: r.postgres.URL(), Readers: readers}
+	s.setUp(r)
+	if s.other != "" {
+		r.other = r.config
+		r.other.Build = s.other
+	} else if r.other.Build == "" {
+		r.other = r.config
+	}
+	if s.build == worker.Near {
+		r.log.MaxStale = maxStale
+	}
+	for range workers {
+		r.workers = append(r.workers, r.startWorker())
+	}
+	r.awaitHealth()
+	return r
+}
+
+func (r *run) closeLater(s interface{ Close() error }, err error) {
+	r.Helper()
+	r.check(err)
+	r.Cleanup(func() { r.check(s.Close()) })
+}
+
+func oneRedis(r *run) {
+	r.redis = []*server.Redis{testenv.Redis(r)}
+	r.config.Redis.Single = r.redis[0].Addr()
+}
+
+func cluster(r *run) {
+	c := testenv.Cluster(r)
+	r.redis, r.config.Redis.Cluster = c.Nodes, c.Addrs()
+}
+
+// shards begins with two. A deploy adds a third, and the next takes it away.
+func shards(r *run) {
+	r.other = r.config
+	for range 3 {
+		shard := testenv.Redis(r)
+		r.redis, r.other.Redis.Shards = append(r.redis, shard), append(r.other.Redis.Shards, shard.Addr())
+	}
+	r.config.Redis.Shards = r.other.Redis.Shards[:2]
+}
+
+func sentinel(r *run) {
+	master := testenv.Redis(r, "--repl-diskless-sync-delay", "0")
+	r.redis, r.replica = []*server.Redis{master}, testenv.Redis(r, "--repl-diskless-sync-delay", "0")
+	r.replicate()
+	// It fails over only when told to, so that a slow machine adds no fault that
+	// the history does not know of.
+	s, err := server.StartSentinel(
+		fmt.Sprintf("sentinel monitor %s 127.0.0.1 %d 1", worker.Master, master.Port()),
+		fmt.Sprintf("sentinel down-after-milliseconds %s 600000", worker.Master))
+	r.closeLater(s, err)
+	r.config.Redis.Sentinel = s.Addr()
+}
+
+func pgBouncer(r *run) {
+	oneRedis(r)
+	b, err := server.StartPgBouncer(r.postgres.Addr(), "server_login_retry = 0")
+	r.closeLater(b, err)
+	r.config.Database = b.URL() + "&default_query_exec_mode=exec"
+}

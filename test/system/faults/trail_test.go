@@ -1,0 +1,88 @@
+package faults
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/hotrepo/hotrepo/test/system/faults/history"
+)
+
+// trailSQL makes PostgreSQL keep each version of each row. The trigger runs under
+// the row's lock, so a row's versions are numbered in the order of their commits.
+const trailSQL = `
+CREATE TABLE trail (n bigserial PRIMARY KEY, id bigint, stamp bigint, state jsonb);
+CREATE FUNCTION trail() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+	INSERT INTO trail (id, stamp, state)
+	VALUES (coalesce(NEW.id, OLD.id), coalesce(NEW.stamp, OLD.stamp), coalesce(to_jsonb(NEW), '{}'));
+	RETURN NULL;
+END $$;
+CREATE TRIGGER trail AFTER INSERT OR UPDATE OR DELETE ON item FOR EACH ROW EXECUTE FUNCTION trail()`
+
+// A trail collects the committed history. A version became visible after its
+// commit's timestamp, and before the answer to the first poll that saw it.
+type trail struct {
+	pool     *pgxpool.Pool
+	stop     context.CancelFunc
+	stopped  chan struct{}
+	seen     map[int64]bool // by n, since a delete can be lost
+	latest   map[int64]int  // by id: a position in versions
+	versions []history.Version
+}
+
+func followTrail(ctx context.Context, pool *pgxpool.Pool) *trail {
+	ctx, stop := context.WithCancel(ctx)
+	t := &trail{pool: pool, stop: stop, stopped: make(chan struct{}), seen: map[int64]bool{}, latest: map[int64]int{}}
+	go func() {
+		defer close(t.stopped)
+		for ; ctx.Err() == nil; time.Sleep(25 * time.Millisecond) {
+			_ = t.poll(ctx) // PostgreSQL may be down
+		}
+	}()
+	return t
+}
+
+func (t *trail) poll(ctx context.Context) error {
+	type entry struct {
+		N, ID, Stamp int64
+		State        history.Row
+		Committed    time.Time
+	}
+	rows, _ := t.pool.Query(ctx, `SELECT n, id, stamp, state, pg_xact_commit_timestamp(xmin) FROM trail ORDER BY n`)
+	entries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[entry])
+	if err != nil || len(entries) == 0 {
+		return err
+	}
+	now := history.Now()
+	var taken []int64
+	for _, e := range entries {
+		if taken = append(taken, e.N); t.seen[e.N] {
+			continue
+		}
+		t.seen[e.N] = true
+		if at, ok := t.latest[e.ID]; ok && t.versions[at].Stamp == e.Stamp {
+			t.versions[at].Row = e.State // nobody may see what its transaction wrote first
+			continue
+		}
+		t.latest[e.ID] = len(t.versions)
+		t.versions = append(t.versions, history.Version{ID: e.ID, Row: e.State, Stamp: e.Stamp, From: history.Time(e.Committed.UnixNano()), By: now})
+	}
+	_, err = t.pool.Exec(ctx, `DELETE FROM trail WHERE n = ANY ($1)`, taken)
+	return err
+}
+
+// finish returns every version, and the table as it is now.
+func (t *trail) finish() ([]history.Version, []history.Row, error) {
+	t.stop()
+	<-t.stopped
+	ctx := context.Background()
+	if err := t.poll(ctx); err != nil {
+		return nil, nil, err
+	}
+	rows, _ := t.pool.Query(ctx, `SELECT to_jsonb(item) FROM item`)
+	final, err := pgx.CollectRows(rows, pgx.RowTo[history.Row])
+	return t.versions, final, err
+}

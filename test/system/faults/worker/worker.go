@@ -1,0 +1,149 @@
+// Package worker is one process of the fault harness. It reads and writes at
+// random through a generated package, and reports each call and its answer.
+package worker
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	goruntime "runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"go.uber.org/goleak"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/test/system/faults/history"
+)
+
+const writers = 2
+
+// A Config is the first message to a worker.
+type Config struct {
+	Process  int
+	Seed     uint64
+	Build    Build
+	Database string
+	Redis    Redis
+	Readers  int
+}
+
+// An Order is any later message. It holds until the next.
+type Order struct {
+	Cut    bool // the link to Redis is cut
+	Deaf   bool // what Redis sends is held up
+	Mangle bool // some Redis commands are lost, unanswered, late or repeated
+	Join   bool // transactions are begun outside hotrepo, and some committed there
+	DieAt  Step
+}
+
+// A Report is one message from a worker.
+type Report struct {
+	Reads   []history.Read
+	Write   *history.Write // replaces any earlier one with its stamp
+	Mangled bool           // a Redis command was
+	Vitals  *Vitals
+}
+
+// Vitals are what a process holds.
+type Vitals struct{ Goroutines, HeapBytes int }
+
+type worker struct {
+	Config
+	table  *table
+	pool   *pgxpool.Pool
+	order  atomic.Pointer[Order]
+	stamps atomic.Int64
+
+	mu  sync.Mutex
+	out *gob.Encoder
+}
+
+// Run works until in ends. It then closes everything, and fails if that leaves
+// a goroutine behind.
+func Run(in io.Reader, out, log io.Writer) error {
+	w, orders := &worker{out: gob.NewEncoder(out)}, gob.NewDecoder(in)
+	w.order.Store(&Order{})
+	if err := orders.Decode(&w.Config); err != nil {
+		return err
+	}
+	if err := w.run(orders, slog.New(slog.NewTextHandler(log, nil)).With("process", w.Process)); err != nil {
+		return err
+	}
+	for start := time.Now(); ; {
+		if err := goleak.Find(); err == nil || time.Since(start) > 30*time.Second {
+			return err
+		}
+	}
+}
+
+func (w *worker) run(orders *gob.Decoder, logger *slog.Logger) error {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	config, err := pgxpool.ParseConfig(w.Database)
+	if err != nil {
+		return err
+	}
+	config.MaxConns, config.ConnConfig.Tracer = 8, tracer{w}
+	if w.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		return err
+	}
+	defer w.pool.Close()
+	client, shards, hangUp := w.dial()
+	defer hangUp()
+	w.table, err = builds[w.Build](ctx, w.pool, client, runtime.WithShards(shards), runtime.WithLogger(logger))
+	if err != nil {
+		return err
+	}
+	defer w.table.close()
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	for i := range w.Readers + writers {
+		work, random := w.keepReading, rand.New(rand.NewPCG(w.Seed, uint64(w.Process<<8|i)))
+		if i < writers {
+			work = w.keepWriting
+		}
+		running.Go(func() { work(ctx, random) })
+	}
+	running.Go(func() { w.keepMeasuring(ctx) })
+	for {
+		var order Order
+		if err := orders.Decode(&order); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		w.order.Store(&order)
+	}
+}
+
+// report returns once r is in the pipe, where it outlives this process.
+func (w *worker) report(r Report) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.out.Encode(r); err != nil {
+		panic(fmt.Errorf("the harness has gone: %w", err))
+	}
+}
+
+func (w *worker) keepMeasuring(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(5 * time.Second):
+		}
+		var stats goruntime.MemStats
+		goruntime.GC()
+		goruntime.ReadMemStats(&stats)
+		w.report(Report{Vitals: &Vitals{goruntime.NumGoroutine(), int(stats.HeapAlloc)}})
+	}
+}

@@ -1,0 +1,157 @@
+package promises
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/test/system/promises/current"
+	"github.com/hotrepo/hotrepo/test/testenv"
+)
+
+func TestWriterCutOffFromRedis(t *testing.T) {
+	w := newWorld(t)
+	link := testenv.Proxy(t, w.redis.Addr())
+	writer, reader := w.openOn(w.pool, w.client(link.Addr())), w.open()
+	before := w.warmAll(writer)
+	link.Cut()
+	w.check(rename(t.Context(), writer.Item, "new"))
+	w.expectChanged(writer, before)
+	time.Sleep(promised)
+	w.expectChanged(reader, before)
+	link.Restore()
+	w.expectRecovered(writer)
+	testenv.Eventually(t, "the journal is empty", func() bool { return w.journalRows() == 0 })
+}
+
+func TestOwedInvalidationOutlivesItsProcess(t *testing.T) {
+	w := newWorld(t)
+	link := testenv.Proxy(t, w.redis.Addr())
+	writer := w.openOn(w.pool, w.client(link.Addr()))
+	before := w.warmAll(writer)
+	link.Cut()
+	w.check(rename(t.Context(), writer.Item, "new"))
+	writer.Close()
+	w.expectChanged(w.open(), before)
+}
+
+func TestJoinedTransaction(t *testing.T) {
+	w := newWorld(t)
+	writer, reader := w.open(), w.open()
+
+	before := w.warmAll(reader)
+	tx := writer.Join(must(w.pool.Begin(t.Context())))
+	w.check(rename(t.Context(), tx.Item, "through the wrapper"))
+	w.check(tx.Commit(t.Context()))
+	w.expectChanged(reader, before)
+
+	before = w.warmAll(reader)
+	own := must(w.pool.Begin(t.Context()))
+	w.check(rename(t.Context(), writer.Join(own).Item, "behind its back"))
+	w.check(own.Commit(t.Context()))
+	time.Sleep(promised)
+	w.expectChanged(reader, before)
+
+	before = w.warmAll(reader)
+	own = must(w.pool.Begin(t.Context()))
+	tx = writer.Join(must(own.Begin(t.Context())))
+	w.check(rename(t.Context(), tx.Item, "under a savepoint"))
+	w.check(tx.Commit(t.Context()))
+	takeSurvey(t.Context(), reader) // would cache the old row, had the fence been released
+	w.check(own.Commit(t.Context()))
+	w.expectChanged(reader, before)
+	w.expectRecovered(reader)
+}
+
+func TestUnreadableJournalRowFlushesItsTable(t *testing.T) {
+	w := newWorld(t)
+	db := w.open()
+	for _, values := range []string{`'[1]'`, `'{"other": "1"}'`} {
+		before := w.warmAll(db)
+		w.exec(`UPDATE item SET kind = kind + 1; INSERT INTO hotrepo_journal (relation, new) VALUES ('item', ` + values + `)`)
+		time.Sleep(promised)
+		w.expectChanged(db, before)
+		w.expectRecovered(db)
+	}
+}
+
+func TestCommitWithNoAnswer(t *testing.T) {
+	// COMMIT waits in a trigger for a lock that the test holds. The next build has
+	// no table with capture, so it does not run deferred triggers early.
+	w := newWorld(t, `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS
+			$$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END $$;
+		CREATE CONSTRAINT TRIGGER stall AFTER UPDATE ON item DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION stall()`, migrationSQL)
+	link := testenv.Proxy(t, testenv.Postgres(t).Addr())
+	far := must(url.Parse(w.url))
+	far.Host = link.Addr()
+	reader, writer := w.openNext(w.pool), w.openNext(testenv.Pool(t, far.String()))
+	var name string
+	read := func(ctx context.Context) { name = must(reader.Item.GetByID(ctx, 1)).Name }
+	w.warm(read)
+
+	holder := must(w.pool.Begin(t.Context()))
+	must(holder.Exec(t.Context(), `SELECT pg_advisory_xact_lock(1)`))
+	failed := make(chan error)
+	go func() { failed <- renameNext(t.Context(), writer, "new") }()
+	waiting := func() (n int) {
+		w.check(w.pool.QueryRow(t.Context(), `SELECT count(*) FROM pg_stat_activity
+			WHERE datname = current_database() AND query = 'commit' AND state = 'active'`).Scan(&n))
+		return n
+	}
+	testenv.Eventually(t, "COMMIT waits", func() bool { return waiting() == 1 })
+	link.Cut()
+	if err := <-failed; !errors.Is(err, runtime.ErrCommitUnknown) {
+		t.Fatalf("got %v, want ErrCommitUnknown", err)
+	}
+	// Long enough for readers to ask about the fence, and to be told that it must stay.
+	for start := time.Now(); time.Since(start) < 3*time.Second; time.Sleep(100 * time.Millisecond) {
+		read(t.Context())
+	}
+	w.check(holder.Commit(t.Context()))
+	testenv.Eventually(t, "COMMIT ends", func() bool { return waiting() == 0 })
+	if read(t.Context()); name != "new" {
+		t.Errorf("read %q after the commit", name)
+	}
+	if w.warm(read); name != "new" {
+		t.Errorf("cached %q", name)
+	}
+}
+
+func TestOpenRefuses(t *testing.T) {
+	w := newWorld(t)
+	w.open()
+	refused := func(want string, url string, options ...runtime.Option) {
+		t.Helper()
+		db, err := current.Open(t.Context(), testenv.Pool(t, url), w.client(w.redis.Addr()), options...)
+		if err == nil {
+			db.Close()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error that says %q", err, want)
+		}
+	}
+	refused("same prefix", w.url, runtime.WithPrefix("test:other"))
+	refused("no braces", w.url, runtime.WithPrefix("a:{b}"))
+	refused("support_gen.sql", testenv.Database(t, current.SchemaSQL))
+	refused("table note has capture and no triggers", testenv.Database(t, current.SchemaSQL, current.SupportSQL, `DROP FUNCTION hotrepo_capture_note CASCADE`))
+}
+
+func TestFencesOfAJoinedSavepointAreReleasedUnread(t *testing.T) {
+	w := newWorld(t)
+	db, ctx, client := w.open(), t.Context(), w.client(w.redis.Addr())
+	fences := func() int { return len(must(client.Keys(ctx, "*:item:*").Result())) }
+	outer := must(w.pool.Begin(ctx))
+	defer func() { _ = outer.Rollback(ctx) }()
+	joined := db.Join(must(outer.Begin(ctx)))
+	must(joined.Item.Add(ctx, current.ItemAdd{ID: 10, Name: "ten"}))
+	w.check(joined.Commit(ctx))
+	if time.Sleep(promised); fences() == 0 {
+		t.Fatal("nothing is fenced while the transaction runs")
+	}
+	w.check(outer.Commit(ctx))
+	testenv.Eventually(t, "the fences are released", func() bool { return fences() == 0 })
+}

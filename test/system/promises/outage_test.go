@@ -1,0 +1,152 @@
+package promises
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/multitracer"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/test/system/promises/current"
+	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/server"
+)
+
+func TestFrozenRedis(t *testing.T) {
+	w := newWorld(t)
+	var said log
+	db := w.open(said.option())
+	before := w.warmAll(db)
+	w.check(w.redis.Freeze())
+	w.check(rename(t.Context(), db.Item, "new"))
+	w.expectChanged(db, before)
+	if !db.Stats().BreakerOpen {
+		t.Error("the breaker is closed")
+	}
+	w.check(w.redis.Thaw())
+	w.expectRecovered(db)
+	if lines := said.String(); strings.Count(lines, "Redis is unavailable") != 1 || strings.Count(lines, "Redis is available again") != 1 {
+		t.Errorf("want the outage and its end logged once each, got:\n%s", lines)
+	}
+}
+
+func TestOpenWhileRedisIsDown(t *testing.T) {
+	w := newWorld(t)
+	first := w.open()
+	before := w.warmAll(first)
+	w.check(w.client(w.redis.Addr()).Save(t.Context()).Err())
+	first.Close()
+	w.check(w.redis.Kill())
+
+	db := w.open()
+	w.check(rename(t.Context(), db.Item, "new"))
+	w.expectChanged(db, before)
+	w.check(w.redis.Restart())
+	w.expectRecovered(db)
+}
+
+func TestRedisRestartsFromAnOldSnapshot(t *testing.T) {
+	w := newWorld(t)
+	db := w.open()
+	w.warmAll(db)
+	w.check(w.client(w.redis.Addr()).Save(t.Context()).Err())
+	w.check(rename(t.Context(), db.Item, "new"))
+	db.Close()
+	w.check(w.redis.Kill())
+	w.check(w.redis.Restart())
+	w.expectRecovered(w.open())
+}
+
+func TestFullRedis(t *testing.T) {
+	w := newWorld(t)
+	db := w.open()
+	before := w.warmAll(db)
+	w.check(w.client(w.redis.Addr()).ConfigSet(t.Context(), "maxmemory", "1").Err())
+	w.check(rename(t.Context(), db.Item, "new"))
+	w.expectChanged(db, before)
+	w.check(w.client(w.redis.Addr()).ConfigSet(t.Context(), "maxmemory", "0").Err())
+	w.expectRecovered(db)
+}
+
+func TestPostgresIsDown(t *testing.T) {
+	t.Parallel()
+	postgres := must(server.StartPostgres("fsync=off"))
+	t.Cleanup(func() { _ = postgres.Close() })
+	testenv.Exec(t, postgres.URL(), current.SchemaSQL, seedSQL, current.SupportSQL)
+	w := &world{t, postgres.URL(), testenv.Pool(t, postgres.URL()), testenv.Redis(t)}
+	var said log
+	db := w.open(said.option())
+	w.warmAll(db)
+
+	w.check(postgres.Stop())
+	testenv.Eventually(t, "the outage outlasts a lease", func() bool {
+		return strings.Contains(said.String(), "PostgreSQL is unreachable") && db.Stats().JournalLag > 2*promised
+	})
+	if item, err := db.Item.GetByID(t.Context(), 1); err != nil || item.Name != "one" {
+		t.Errorf("a cached row: got %v, %v", item, err)
+	}
+	if _, err := db.Item.GetByID(t.Context(), 99); err == nil || errors.Is(err, runtime.ErrNotFound) {
+		t.Errorf("a miss: got %v, want an error other than ErrNotFound", err)
+	}
+	w.check(postgres.Restart())
+	testenv.Eventually(t, "writes succeed", func() bool { return rename(t.Context(), db.Item, "new") == nil })
+	w.pool.Reset()
+	w.expectRecovered(db)
+}
+
+func TestBehindPgBouncer(t *testing.T) {
+	w := newWorld(t)
+	far := must(url.Parse(w.url))
+	far.Host, far.RawQuery = testenv.PgBouncer(t, "default_pool_size=2").Addr(), far.RawQuery+"&default_query_exec_mode=exec"
+	db := w.openOn(testenv.Pool(t, far.String()), w.client(w.redis.Addr()))
+	before := w.warmAll(db)
+	w.check(db.Item.Remove(t.Context(), 2))
+	w.expectChanged(db, before)
+	w.expectRecovered(db)
+}
+
+func TestCallsAfterCloseStayCorrect(t *testing.T) {
+	w := newWorld(t)
+	closed, reader := w.open(), w.open()
+	before := w.warmAll(reader)
+	closed.Close()
+	w.check(rename(t.Context(), closed.Item, "new"))
+	w.expectChanged(closed, before)
+	testenv.Eventually(t, "the journal is drained", func() bool { return w.journalRows() == 0 })
+	w.expectChanged(reader, before)
+	if w.cached(func(ctx context.Context) { takeSurvey(ctx, closed) }) {
+		t.Error("a closed DB read from the cache")
+	}
+}
+
+func TestHeartbeatThatCannotConnectIsNoOutage(t *testing.T) {
+	w := newWorld(t)
+	var expired atomic.Bool
+	config := must(pgxpool.ParseConfig(w.url))
+	config.BeforeConnect = func(_ context.Context, c *pgx.ConnConfig) error {
+		if c.RuntimeParams["application_name"] = "heartbeat"; c.Tracer != nil {
+			c.RuntimeParams["application_name"] = "pool"
+		} else if expired.Load() {
+			return errors.New("the token has expired")
+		}
+		return nil
+	}
+	config.ConnConfig.Tracer = multitracer.New() // which the heartbeat's connection lacks
+	pool := must(pgxpool.NewWithConfig(t.Context(), config))
+	t.Cleanup(pool.Close)
+	db := w.openOn(pool, w.client(w.redis.Addr()))
+	before := w.warmAll(db)
+
+	expired.Store(true)
+	w.exec(`SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'heartbeat'`)
+	w.exec(`UPDATE note SET rank = 99`)
+	time.Sleep(promised)
+	w.expectChanged(db, before)
+}

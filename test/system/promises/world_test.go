@@ -1,0 +1,181 @@
+package promises
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/test/system/promises/current"
+	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/server"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// promised is the time within which some changes must be seen. A lease enforces
+// it, so a slow machine cannot fail a test that waits just this long.
+const promised = time.Second
+
+const seedSQL = `INSERT INTO item VALUES (1, 'one'), (2, 'two');
+	INSERT INTO note VALUES (1, 1, 'a', 1), (2, 1, 'b', 2), (3, 2, 'c', 3);`
+
+// A world is one database and one Redis.
+type world struct {
+	*testing.T
+	url   string
+	pool  *pgxpool.Pool
+	redis *server.Redis
+}
+
+// newWorld runs scripts between the schema and the support objects.
+func newWorld(t *testing.T, scripts ...string) *world {
+	t.Parallel()
+	url := testenv.Database(t, current.SchemaSQL, strings.Join(scripts, ";"), seedSQL, current.SupportSQL, current.SupportSQL)
+	return &world{t, url, testenv.Pool(t, url), testenv.Redis(t)}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func (w *world) client(addr string) *redis.Client {
+	client := redis.NewClient(&redis.Options{Addr: addr})
+	w.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+// quiet keeps a busy machine from passing for an outage.
+var quiet = []runtime.Option{runtime.WithLogger(slog.New(slog.DiscardHandler)), runtime.WithRedisTimeout(2 * time.Second)}
+
+func (w *world) openOn(pool *pgxpool.Pool, client redis.UniversalClient, options ...runtime.Option) *current.DB {
+	db := must(current.Open(w.Context(), pool, client, append(quiet[:2:2], options...)...))
+	w.Cleanup(db.Close)
+	return db
+}
+
+func (w *world) open(options ...runtime.Option) *current.DB {
+	return w.openOn(w.pool, w.client(w.redis.Addr()), options...)
+}
+
+func (w *world) exec(sql string) { testenv.Exec(w, w.url, sql) }
+
+func (w *world) journalRows() (n int) {
+	if err := w.pool.QueryRow(w.Context(), `SELECT count(*) FROM hotrepo_journal`).Scan(&n); err != nil {
+		w.Fatal(err)
+	}
+	return n
+}
+
+// cached reports whether read is answered without PostgreSQL.
+func (w *world) cached(read func(context.Context)) bool {
+	all := true
+	read(runtime.Observe(w.Context(), func(_ context.Context, e runtime.Event) { all = all && e.Source == runtime.SourceCache }))
+	return all
+}
+
+func (w *world) warm(read func(context.Context)) {
+	w.Helper()
+	testenv.Eventually(w, "the cache answers", func() bool { return w.cached(read) })
+}
+
+// A survey is the answer of every kind of read.
+type survey struct {
+	Items   []current.Item
+	Notes   []current.Note
+	ByTitle map[string]current.Note
+	Pages   []runtime.Page[current.Note]
+	Count   int64
+}
+
+func takeSurvey(ctx context.Context, db *current.DB) survey {
+	s := survey{
+		Items:   must(db.Item.GetByIDs(ctx, []int64{1, 2, 3})),
+		Notes:   must(db.Note.GetByIDs(ctx, []int64{1, 2, 3, 4})),
+		Count:   must(db.Note.Count(ctx, current.NoteWhere{})),
+		ByTitle: map[string]current.Note{},
+	}
+	for _, title := range []string{"a", "b", "c", "d"} {
+		if note, err := db.Note.GetByTitle(ctx, title); !errors.Is(err, runtime.ErrNotFound) {
+			s.ByTitle[title] = must(note, err)
+		}
+	}
+	for _, item := range []runtime.Opt[int64]{{}, runtime.Some[int64](1), runtime.Some[int64](2)} {
+		q := current.NoteQuery{Where: current.NoteWhere{ItemID: item}, OrderBy: []current.NoteOrderBy{current.NoteByRankDesc}, PageSize: 1}
+		s.Pages = append(s.Pages, must(db.Note.List(ctx, q)))
+	}
+	return s
+}
+
+// warmAll returns the survey that db's cache now answers.
+func (w *world) warmAll(db *current.DB) (s survey) {
+	w.Helper()
+	w.warm(func(ctx context.Context) { s = takeSurvey(ctx, db) })
+	return s
+}
+
+// expectChanged checks that db gives PostgreSQL's answers, which are not those of before.
+func (w *world) expectChanged(db *current.DB, before survey) {
+	w.Helper()
+	got, want := takeSurvey(w.Context(), db), takeSurvey(runtime.Bypass(w.Context()), db)
+	if cmp.Equal(want, before) {
+		w.Fatal("the write changed nothing that is read")
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		w.Fatalf("stale (-database +cache):\n%s", diff)
+	}
+}
+
+// expectRecovered checks db's answers again once they come from the cache.
+func (w *world) expectRecovered(db *current.DB) {
+	w.Helper()
+	if diff := cmp.Diff(takeSurvey(runtime.Bypass(w.Context()), db), w.warmAll(db)); diff != "" {
+		w.Fatalf("stale (-database +cache):\n%s", diff)
+	}
+}
+
+func rename(ctx context.Context, items current.ItemRepository, name string) error {
+	_, err := items.Edit(ctx, 1, current.ItemEdit{Name: runtime.Some(name)})
+	return err
+}
+
+func (w *world) check(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+// A log gathers what a DB says.
+type log struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (l *log) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *log) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+func (l *log) option() runtime.Option {
+	return runtime.WithLogger(slog.New(slog.NewTextHandler(l, nil)))
+}

@@ -1,0 +1,162 @@
+// Package testenv gives tests real servers, outside data and scratch modules,
+// and cleans up after them. A server that is not installed fails the test.
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/hotrepo/hotrepo/test/testenv/server"
+)
+
+var (
+	started   atomic.Pointer[server.Postgres]
+	databases atomic.Int64
+
+	postgres = sync.OnceValues(func() (*server.Postgres, error) {
+		pg, err := server.StartPostgres("fsync=off", "full_page_writes=off", "max_connections=300")
+		started.Store(pg)
+		return pg, err
+	})
+)
+
+// Main runs a package's tests and then stops its PostgreSQL server:
+//
+//	func TestMain(m *testing.M) { testenv.Main(m) }
+func Main(m *testing.M) {
+	code := m.Run()
+	if pg := started.Load(); pg != nil {
+		if err := pg.Close(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
+
+// Postgres returns the server that the package's tests share, starting it on
+// first use. A test that disturbs a server starts its own with package server.
+func Postgres(t testing.TB) *server.Postgres {
+	t.Helper()
+	pg, err := postgres()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pg
+}
+
+// Database returns the URL of a new database on the shared server, after
+// running the given SQL scripts in it.
+func Database(t testing.TB, scripts ...string) string {
+	t.Helper()
+	pg := Postgres(t)
+	name := fmt.Sprintf("test%d", databases.Add(1))
+	Exec(t, pg.URL(), "CREATE DATABASE "+name)
+	Exec(t, pg.DatabaseURL(name), scripts...)
+	return pg.DatabaseURL(name)
+}
+
+// Exec runs SQL scripts, of any number of statements, on a connection of its own.
+func Exec(t testing.TB, url string, scripts ...string) {
+	t.Helper()
+	ctx := context.Background() // it may be called during cleanup
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	for _, script := range scripts {
+		if _, err := conn.Exec(ctx, script); err != nil {
+			t.Fatalf("%v\nin: %.2000s", err, script)
+		}
+	}
+}
+
+// Pool returns a pool that is closed when the test ends. It holds up to 16
+// connections.
+func Pool(t testing.TB, url string) *pgxpool.Pool {
+	t.Helper()
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.MaxConns = 16
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(pool.Close)
+	return pool
+}
+
+// Redis starts a server of the test's own, with arguments for redis-server.
+func Redis(t testing.TB, args ...string) *server.Redis {
+	t.Helper()
+	r, err := server.StartRedis(args...)
+	return closeLater(t, r, err)
+}
+
+// Cluster starts a Redis Cluster of the test's own, with arguments for redis-server.
+func Cluster(t testing.TB, args ...string) *server.Cluster {
+	t.Helper()
+	c, err := server.StartCluster(args...)
+	return closeLater(t, c, err)
+}
+
+// PgBouncer starts a PgBouncer in transaction mode in front of the shared server.
+func PgBouncer(t testing.TB, settings ...string) *server.Postgres {
+	t.Helper()
+	b, err := server.StartPgBouncer(Postgres(t).Addr(), settings...)
+	return closeLater(t, b, err)
+}
+
+// Proxy starts a link to the server at addr that the test can cut and delay.
+func Proxy(t testing.TB, addr string) *server.Proxy {
+	t.Helper()
+	p, err := server.StartProxy(addr)
+	return closeLater(t, p, err)
+}
+
+func closeLater[S interface{ Close() error }](t testing.TB, s S, err error) S {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return s
+}
+
+// Eventually polls until done reports true, and fails the test if that takes
+// more than a minute. what completes "waiting until".
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// Shared returns the path of outside data, kept in the folder "shared" beside
+// the project. It skips the test if that data is absent.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(t), "..", "shared", filepath.FromSlash(name))
+	if _, err := os.Stat(path); os.IsNotExist(err) {
+		t.Skipf("no outside data at %s", path)
+	}
+	return path
+}
