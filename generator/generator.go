@@ -10,8 +10,8 @@ import (
 	"github.com/hotrepo/hotrepo/generator/explain"
 	"github.com/hotrepo/hotrepo/generator/gocode"
 	"github.com/hotrepo/hotrepo/generator/openapi"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/output"
-	"github.com/hotrepo/hotrepo/generator/plan"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/generator/support"
 )
@@ -19,7 +19,7 @@ import (
 // Generate returns the files for s. Each go_type is looked up from outDir. Names
 // that collide and types that do not fit are returned together, as [schema.Errors].
 func Generate(s *schema.Schema, outDir string) (output.Files, error) {
-	p := plan.New(s)
+	p := outline.New(s)
 	files, err := gocode.Files(p, outDir)
 	mistakes, ok := errors.AsType[schema.Errors](err)
 	if err != nil && !ok {
@@ -43,7 +43,7 @@ func Explain(s *schema.Schema, outDir string, mermaid bool) ([]byte, error) {
 		return nil, err
 	}
 	if mermaid {
-		return explain.Mermaid(plan.New(s)), nil
+		return explain.Mermaid(outline.New(s)), nil
 	}
-	return explain.Text(plan.New(s)), nil
+	return explain.Text(outline.New(s)), nil
 }

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
@@ -80,7 +80,7 @@ func withAccepted(t *testing.T, before, format, after string, names []string) st
 	for i, name := range names {
 		line := fmt.Sprintf(format, i, name)
 		s, err := schema.Parse("hotrepo.yaml", []byte(before+line+after))
-		if err == nil && plan.Collisions(s) == nil {
+		if err == nil && outline.Collisions(s) == nil {
 			lines = append(lines, line)
 		}
 	}
@@ -88,7 +88,7 @@ func withAccepted(t *testing.T, before, format, after string, names []string) st
 	first := strings.Count(before, "\n") + 1
 	for {
 		text := before + strings.Join(lines, "") + after
-		collisions := plan.Collisions(parse(t, text))
+		collisions := outline.Collisions(parse(t, text))
 		if len(lines) < len(names)/3 {
 			t.Fatalf("only %d of %d names were accepted", len(lines), len(names))
 		} else if collisions == nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/internal/cascade"
 )
@@ -24,8 +24,8 @@ type write struct {
 	reaches []string
 }
 
-func reports(p *plan.Plan) []report {
-	e := explainer{cascade.Graph{}, map[string]*plan.Table{}}
+func reports(p *outline.Package) []report {
+	e := explainer{cascade.Graph{}, map[string]*outline.Table{}}
 	for _, t := range p.Tables {
 		e.tables[t.Name.String()] = t
 		for _, link := range t.Cascades {
@@ -41,10 +41,10 @@ func reports(p *plan.Plan) []report {
 
 type explainer struct {
 	graph  cascade.Graph
-	tables map[string]*plan.Table
+	tables map[string]*outline.Table
 }
 
-func summary(t *plan.Table) string {
+func summary(t *outline.Table) string {
 	switch {
 	case t.View:
 		return "a view, never cached"
@@ -58,7 +58,7 @@ func summary(t *plan.Table) string {
 	return "cached"
 }
 
-func (e explainer) writes(t *plan.Table) (writes []write) {
+func (e explainer) writes(t *outline.Table) (writes []write) {
 	add := func(what string, own []string, children []string) {
 		if t.Cache == nil {
 			own = nil
@@ -92,9 +92,9 @@ func (e explainer) writes(t *plan.Table) (writes []write) {
 	return writes
 }
 
-func edited(t *plan.Table, c *schema.Column) []string {
+func edited(t *outline.Table, c *schema.Column) []string {
 	reaches := append([]string{"the row"}, lookups(t, c)...)
-	if c.Scope && plan.Exact(c) {
+	if c.Scope && outline.Exact(c) {
 		reaches = append(reaches, "every list and count of the old and the new "+c.Name)
 	}
 	if t.Listed(c) {
@@ -104,7 +104,7 @@ func edited(t *plan.Table, c *schema.Column) []string {
 }
 
 // lookups names the entries of the unique keys that have c, or of all of them.
-func lookups(t *plan.Table, c *schema.Column) (entries []string) {
+func lookups(t *outline.Table, c *schema.Column) (entries []string) {
 	for _, l := range t.Lookups {
 		if l.Exact() && (c == nil || slices.Contains(l.Columns(), c)) {
 			entries = append(entries, "GetBy"+l.Name+" of its values")
@@ -113,16 +113,16 @@ func lookups(t *plan.Table, c *schema.Column) (entries []string) {
 	return entries
 }
 
-func scopes(t *plan.Table) (names []string) {
+func scopes(t *outline.Table) (names []string) {
 	for _, c := range t.Columns {
-		if c.Scope && plan.Exact(c) {
+		if c.Scope && outline.Exact(c) {
 			names = append(names, c.Name)
 		}
 	}
 	return names
 }
 
-func within(t *plan.Table) string {
+func within(t *outline.Table) string {
 	if names := scopes(t); names != nil {
 		return ", but for those of another " + strings.Join(names, " or ")
 	}
@@ -140,7 +140,7 @@ func (e explainer) cascades(children []string) (reaches []string) {
 	return reaches
 }
 
-func advice(t *plan.Table) (lines []string) {
+func advice(t *outline.Table) (lines []string) {
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	if t.Cache == nil {
 		return nil
@@ -149,11 +149,11 @@ func advice(t *plan.Table) (lines []string) {
 		say("Equal keys can be spelled differently, so every write drops the whole table. An integer, uuid or text key would not.")
 	}
 	for _, c := range t.Columns {
-		refers := slices.ContainsFunc(t.Relations, func(r *plan.Relation) bool { return slices.Contains(r.Columns, c) })
+		refers := slices.ContainsFunc(t.Relations, func(r *outline.Relation) bool { return slices.Contains(r.Columns, c) })
 		owner := c.Auto == schema.CreatedBy && slices.Contains(c.Filters, schema.Eq)
-		if c.Scope && !plan.Exact(c) {
+		if c.Scope && !outline.Exact(c) {
 			say("scope does nothing on %s, whose equal values can be spelled differently.", c.Name)
-		} else if !c.Scope && plan.Exact(c) && (refers || owner) {
+		} else if !c.Scope && outline.Exact(c) && (refers || owner) {
 			say("`scope: true` on %s would keep the lists of one %[1]s warm through writes to another's rows.", c.Name)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/hotrepo/hotrepo/generator/explain"
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
@@ -20,8 +20,8 @@ func TestGolden(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for path, render := range map[string]func(*plan.Plan) []byte{"testdata/explain.txt": explain.Text, "testdata/explain.mmd": explain.Mermaid} {
-		got := render(plan.New(s))
+	for path, render := range map[string]func(*outline.Package) []byte{"testdata/explain.txt": explain.Text, "testdata/explain.mmd": explain.Mermaid} {
+		got := render(outline.New(s))
 		if *update {
 			if err := os.WriteFile(path, got, 0o644); err != nil {
 				t.Fatal(err)

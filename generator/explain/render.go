@@ -7,11 +7,11 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 )
 
 // Text explains p as a table of writes for each of its tables.
-func Text(p *plan.Plan) []byte {
+func Text(p *outline.Package) []byte {
 	var out bytes.Buffer
 	for i, r := range reports(p) {
 		if i > 0 {
@@ -33,7 +33,7 @@ func Text(p *plan.Plan) []byte {
 }
 
 // Mermaid explains p as a flowchart, with arrows from writes to what they invalidate.
-func Mermaid(p *plan.Plan) []byte {
+func Mermaid(p *outline.Package) []byte {
 	out := []byte("flowchart LR\n")
 	for i, r := range reports(p) {
 		out = fmt.Appendf(out, "  subgraph t%d[%s]\n", i, label(r.name+": "+r.summary))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -48,7 +48,7 @@ func customMapping(c *schema.Column, t types.Type) (mapping, error) {
 	}
 	// These types have values that Go's default cannot hold, which may be the reason for the go_type.
 	partial := []schema.Kind{schema.KindNumeric, schema.KindTimestamptz, schema.KindTimestamp, schema.KindDate}
-	if plan.Exact(c) && !slices.Contains(partial, c.Type.Kind) {
+	if outline.Exact(c) && !slices.Contains(partial, c.Type.Kind) {
 		m.custom = codec("Via").Call(m.base.Clone().Dot("Format"), m.custom)
 		return m, nil
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/internal/cascade"
 )
@@ -114,12 +114,12 @@ func (f *tableFile) column(c *schema.Column) jen.Code {
 // that an existing row may have too. A function's, such as a new uuid, is not one.
 func (f *tableFile) upsertsOnDefault(c *schema.Column) bool {
 	constant := strings.HasPrefix(c.DefaultSQL, "'") || c.DefaultSQL != "" && !strings.Contains(c.DefaultSQL, "(")
-	return constant && slices.ContainsFunc(append(slices.Clip(f.t.Lookups), f.t.ByID), func(l *plan.Lookup) bool {
+	return constant && slices.ContainsFunc(append(slices.Clip(f.t.Lookups), f.t.ByID), func(l *outline.Lookup) bool {
 		return l != nil && slices.Contains(l.Columns(), c)
 	})
 }
 
-func (f *tableFile) lookup(name string, l *plan.Lookup) {
+func (f *tableFile) lookup(name string, l *outline.Lookup) {
 	parts := each(l.Parts, func(p schema.IndexPart) jen.Code {
 		if p.Lower {
 			return jen.Id(f.t.ColumnVar(p.Column)).Dot("Lower").Call()
@@ -130,7 +130,7 @@ func (f *tableFile) lookup(name string, l *plan.Lookup) {
 		keyed("Name", jen.Lit(l.Name)), keyed("Parts", jen.Index().Add(engine("Ref")).Values(parts...)), keyed("SQL", jen.Id(name+"SQL")))
 }
 
-func (f *tableFile) end(t *plan.Table, name string, l *plan.Lookup) jen.Code {
+func (f *tableFile) end(t *outline.Table, name string, l *outline.Lookup) jen.Code {
 	return jen.Id(t.Var("Table")).Dot("End").Call(jen.Id(name), jen.Func().Params(jen.Id("k").Op("*").Add(engine("Key")), jen.Id("row").Id(t.Model)).
 		Block(each(l.Columns(), func(c *schema.Column) jen.Code {
 			return jen.Id(t.ColumnVar(c)).Dot(f.types.method(c, "Key")).Call(jen.Id("k"), jen.Id("row").Dot(c.Field))
@@ -153,10 +153,10 @@ func (f *tableFile) spec() (fs fields) {
 	fs.add(t.View, "View", jen.True())
 	fs.add(true, "Columns", jen.Index().Add(engine("Ref")), lines(each(t.Columns, func(c *schema.Column) jen.Code { return jen.Id(t.ColumnVar(c)) })...))
 	fs.add(t.ByID != nil, "ByID", jen.Id(t.Var("ByID")))
-	fs.add(t.Lookups != nil, "Unique", lookups, lines(each(t.Lookups, func(l *plan.Lookup) jen.Code { return jen.Id(t.LookupVar(l)) })...))
-	fs.add(t.Relations != nil, "Children", lookups, lines(each(t.Relations, func(r *plan.Relation) jen.Code { return jen.Id(t.ChildrenVar(r)) })...))
+	fs.add(t.Lookups != nil, "Unique", lookups, lines(each(t.Lookups, func(l *outline.Lookup) jen.Code { return jen.Id(t.LookupVar(l)) })...))
+	fs.add(t.Relations != nil, "Children", lookups, lines(each(t.Relations, func(r *outline.Relation) jen.Code { return jen.Id(t.ChildrenVar(r)) })...))
 	fs.add(t.Cascades != nil, "Cascades", jen.Index().Add(engine("Cascade")), lines(each(t.Cascades, cascadeLiteral)...))
-	fs.add(t.Order != nil, "Order", jen.Index().String().Values(each(t.Order, func(s schema.Sort) jen.Code { return jen.Lit(plan.OrderText(s)) })...))
+	fs.add(t.Order != nil, "Order", jen.Index().String().Values(each(t.Order, func(s schema.Sort) jen.Code { return jen.Lit(outline.OrderText(s)) })...))
 	if t.Cache != nil {
 		fs.add(true, "Cache", jen.Op("&").Add(engine("Cache")), lines(cacheFields(t.Cache)...))
 	}

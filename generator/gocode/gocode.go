@@ -1,4 +1,4 @@
-// Package gocode writes the Go files of a plan.
+// Package gocode writes the Go files of an outline.
 package gocode
 
 import (
@@ -9,8 +9,8 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/output"
-	"github.com/hotrepo/hotrepo/generator/plan"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -28,7 +28,7 @@ const (
 
 // Files returns the Go files of p. Each go_type is looked up from outDir, and a
 // mistake in one is returned as [schema.Errors].
-func Files(p *plan.Plan, outDir string) (output.Files, error) {
+func Files(p *outline.Package, outDir string) (output.Files, error) {
 	types, err := resolveTypes(p.Schema, outDir)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func Files(p *plan.Plan, outDir string) (output.Files, error) {
 // A tableFile is the file of one table.
 type tableFile struct {
 	*jen.File
-	t     *plan.Table
+	t     *outline.Table
 	types *goTypes
 }
 

@@ -3,7 +3,7 @@ package gocode
 import (
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -27,14 +27,14 @@ func (f *tableFile) mappings() {
 			return f.call(c, "Key", "k, id."+c.Field)
 		})...).Line()
 	}
-	f.gatherer("w", plan.WhereType, "filter", "f", "Filter", f.conditions)
+	f.gatherer("w", outline.WhereType, "filter", "f", "Filter", f.conditions)
 	if !t.View {
-		f.gatherer("a", plan.AddType, "values", "v", "Values", f.added)
-		f.unmarshal("a", plan.AddType)
+		f.gatherer("a", outline.AddType, "values", "v", "Values", f.added)
+		f.unmarshal("a", outline.AddType)
 	}
 	if t.Writable() {
-		f.gatherer("e", plan.EditType, "values", "v", "Values", f.edited)
-		f.unmarshal("e", plan.EditType)
+		f.gatherer("e", outline.EditType, "values", "v", "Values", f.edited)
+		f.unmarshal("e", outline.EditType)
 	}
 }
 
@@ -54,7 +54,7 @@ func (f *tableFile) gatherer(receiver, suffix, name, result, resultType string, 
 
 func (f *tableFile) conditions(c *schema.Column) []jen.Code {
 	return each(c.Filters, func(filter schema.Filter) jen.Code {
-		name, field := schema.GoName(string(filter)), "w."+plan.FilterField(c, filter)
+		name, field := schema.GoName(string(filter)), "w."+outline.FilterField(c, filter)
 		if filter == schema.Contains && c.Type.Array {
 			name = "Includes"
 		} else if filter == schema.In || filter == schema.Prefix || filter == schema.Contains || filter == schema.IsNull {
@@ -66,7 +66,7 @@ func (f *tableFile) conditions(c *schema.Column) []jen.Code {
 
 func (f *tableFile) added(c *schema.Column) []jen.Code {
 	method := "Set"
-	if !plan.Settable(c) {
+	if !outline.Settable(c) {
 		return nil
 	} else if c.DefaultSQL != "" {
 		method = "SetOpt"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -16,19 +16,19 @@ func (f *tableFile) models() {
 	t := f.t
 	f.structType("", fmt.Sprintf("is a row of %s.", shown(t.Name.String())), each(t.Columns, f.rowField))
 	if len(t.Key) > 1 {
-		f.structType(plan.KeyType, "is the id of a row.", each(t.Key, f.rowField))
+		f.structType(outline.KeyType, "is the id of a row.", each(t.Key, f.rowField))
 	}
 	if !t.View {
-		f.structType(plan.AddType, "is a row to add.", f.addFields())
+		f.structType(outline.AddType, "is a row to add.", f.addFields())
 	}
 	if t.Writable() {
-		f.structType(plan.EditType, "is a change to a row. Only the fields that are given are written.", f.editFields())
+		f.structType(outline.EditType, "is a change to a row. Only the fields that are given are written.", f.editFields())
 	}
-	f.structType(plan.WhereType, "selects the rows that meet every condition that is given.", f.whereFields())
+	f.structType(outline.WhereType, "selects the rows that meet every condition that is given.", f.whereFields())
 	f.orderBy()
-	f.structType(plan.QueryType, "asks for one page of a list.", []jen.Code{
-		jen.Id("Where").Id(t.Model + plan.WhereType),
-		doc("OrderBy replaces the table's default order. The key always breaks ties.").Id("OrderBy").Index().Id(t.Model + plan.OrderByType),
+	f.structType(outline.QueryType, "asks for one page of a list.", []jen.Code{
+		jen.Id("Where").Id(t.Model + outline.WhereType),
+		doc("OrderBy replaces the table's default order. The key always breaks ties.").Id("OrderBy").Index().Id(t.Model + outline.OrderByType),
 		doc("Page counts from 1. PageSize is 20 unless given, and at most 1000.").Id("Page, PageSize").Int(),
 		doc("After is the Next of the page before, in place of Page.").Id("After").String(),
 		doc("SkipCount leaves out the totals, which are the slow part of a cold page.").Id("SkipCount").Bool(),
@@ -48,7 +48,7 @@ func jsonTag(name, options string) map[string]string {
 }
 
 func (f *tableFile) rowField(c *schema.Column) jen.Code {
-	tag := jsonTag(plan.JSONName(c), "")
+	tag := jsonTag(outline.JSONName(c), "")
 	if c.Hidden {
 		tag["json"] = "-"
 	}
@@ -98,14 +98,14 @@ func (f *tableFile) addFields() (fields []jen.Code) {
 	for _, c := range f.t.Columns {
 		comment, goType, options := "is required", f.types.field(c), ""
 		switch {
-		case !plan.Settable(c):
+		case !outline.Settable(c):
 			continue
 		case c.DefaultSQL != "":
 			comment, goType, options = "defaults to "+shown(c.DefaultSQL), opt(goType), ",omitzero"
 		case c.Nullable:
 			comment = "is NULL if nil"
 		}
-		fields = append(fields, doc("%s %s%s", c.Field, comment, limits(c)).Id(c.Field).Add(goType).Tag(jsonTag(plan.JSONName(c), options)))
+		fields = append(fields, doc("%s %s%s", c.Field, comment, limits(c)).Id(c.Field).Add(goType).Tag(jsonTag(outline.JSONName(c), options)))
 	}
 	return fields
 }
@@ -116,10 +116,10 @@ func (f *tableFile) editFields() (fields []jen.Code) {
 	}
 	for _, c := range f.t.Columns {
 		if f.t.Editable(c) {
-			field(c.Field, plan.JSONName(c), f.types.field(c), "sets "+shown(c.Name)+limits(c))
+			field(c.Field, outline.JSONName(c), f.types.field(c), "sets "+shown(c.Name)+limits(c))
 		}
 		if c.Counter {
-			field(c.Field+"By", plan.JSONName(c)+"_by", f.types.value(c), "adds to "+shown(c.Name)+" atomically. The sum must keep its rules.")
+			field(c.Field+"By", outline.JSONName(c)+"_by", f.types.value(c), "adds to "+shown(c.Name)+" atomically. The sum must keep its rules.")
 		}
 		if c.Auto == schema.Version {
 			field("IfVersion", "if_version", jen.Id(builtins[c.Type.Kind].name), "fails the edit with ErrVersionMismatch unless "+shown(c.Name)+" has this value.")
@@ -146,7 +146,7 @@ func (f *tableFile) whereFields() (fields []jen.Code) {
 			case filter == schema.Prefix, filter == schema.Contains && !c.Type.Array:
 				goType = jen.String()
 			}
-			name := plan.FilterField(c, filter)
+			name := outline.FilterField(c, filter)
 			fields = append(fields, doc("%s selects rows whose %s %s.", name, shown(c.Name), filterWords[filter]).Id(name).Add(opt(goType)))
 		}
 	}
@@ -154,12 +154,12 @@ func (f *tableFile) whereFields() (fields []jen.Code) {
 }
 
 func (f *tableFile) orderBy() {
-	name := f.t.Model + plan.OrderByType
+	name := f.t.Model + outline.OrderByType
 	f.Add(doc("%s is a column to sort by, and a direction.", name)).Type().Id(name).String().Line()
 	for _, c := range f.t.Columns {
 		if c.Sort {
 			f.Add(doc("The orders by %s.", shown(c.Name))).Const().Defs(each([]bool{false, true}, func(desc bool) jen.Code {
-				return jen.Id(f.t.OrderConst(c, desc)).Id(name).Op("=").Lit(plan.OrderText(schema.Sort{Column: c, Desc: desc}))
+				return jen.Id(f.t.OrderConst(c, desc)).Id(name).Op("=").Lit(outline.OrderText(schema.Sort{Column: c, Desc: desc}))
 			})...).Line()
 		}
 	}

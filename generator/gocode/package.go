@@ -5,7 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -13,10 +13,10 @@ import (
 const version = 1
 
 // packageFile returns hotrepo_gen.go.
-func packageFile(p *plan.Plan, types *goTypes) *jen.File {
+func packageFile(p *outline.Package, types *goTypes) *jen.File {
 	f := newFile(p.Schema, types)
 	f.Anon("embed")
-	if slices.ContainsFunc(p.Tables, func(t *plan.Table) bool { return t.Cache != nil && t.Cache.ExpireAt != nil }) {
+	if slices.ContainsFunc(p.Tables, func(t *outline.Table) bool { return t.Cache != nil && t.Cache.ExpireAt != nil }) {
 		f.Anon("time/tzdata") // a container may have no zones of its own
 	}
 	f.Add(doc("If either of these does not compile, this file and the runtime are from releases\nthat do not fit. Run go generate.")).Const().Defs(
@@ -38,14 +38,14 @@ func packageFile(p *plan.Plan, types *goTypes) *jen.File {
 	return f
 }
 
-func repositories(f *jen.File, p *plan.Plan) {
-	tables := each(p.Tables, func(t *plan.Table) jen.Code { return jen.Id(t.Var("Table")) })
+func repositories(f *jen.File, p *outline.Package) {
+	tables := each(p.Tables, func(t *outline.Table) jen.Code { return jen.Id(t.Var("Table")) })
 	f.Var().Id("hotrepoSchema").Op("=").Add(engine("NewSchema")).
 		Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: true}, slices.Insert(tables, 0, jen.Code(jen.Lit(p.Schema.Prefix)))...).Line()
 
 	f.Add(doc("Repositories has a repository for each table. A [DB] and a [Tx] both embed it.")).
-		Type().Id("Repositories").Struct(each(p.Tables, func(t *plan.Table) jen.Code {
-		return doc("%s is for %s.", t.Model, shown(t.Name.String())).Id(t.Model).Id(t.Model + plan.RepositoryType)
+		Type().Id("Repositories").Struct(each(p.Tables, func(t *outline.Table) jen.Code {
+		return doc("%s is for %s.", t.Model, shown(t.Name.String())).Id(t.Model).Id(t.Model + outline.RepositoryType)
 	})...).Line()
 
 	f.Func().Id("hotrepoRepositories").Params(jen.Id("s").Op("*").Add(engine("Session"))).Params(jen.Id("r").Id("Repositories")).BlockFunc(func(g *jen.Group) {
@@ -106,7 +106,7 @@ func txType(f *jen.File) {
 	method("Rollback rolls back a transaction from [DB.Join].").Id("Rollback").Params(ctxParam()).Error().Block(jen.Return(jen.Id("tx.tx.Rollback(ctx)")))
 }
 
-func enum(f *jen.File, p *plan.Plan, e *schema.Enum) {
+func enum(f *jen.File, p *outline.Package, e *schema.Enum) {
 	f.Line().Add(doc("%s is a label of the enum %s.", e.Model, shown(e.Name.String()))).Type().Id(e.Model).String().Line()
 	f.Add(doc("The labels of %s.", e.Model)).Const().Defs(each(e.Values, func(v *schema.EnumValue) jen.Code {
 		return jen.Id(e.Model + v.Field).Id(e.Model).Op("=").Lit(v.Label)
@@ -114,7 +114,7 @@ func enum(f *jen.File, p *plan.Plan, e *schema.Enum) {
 	for _, t := range p.Tables {
 		if slices.ContainsFunc(t.Columns, func(c *schema.Column) bool { return c.Type.Enum == e }) {
 			labels := each(e.Values, func(v *schema.EnumValue) jen.Code { return jen.Id(e.Model + v.Field) })
-			f.Line().Var().Id(plan.EnumVar(e)).Op("=").Add(codec("Enum")).Call(jen.Index().Id(e.Model).Add(lines(labels...)).Op("..."))
+			f.Line().Var().Id(outline.EnumVar(e)).Op("=").Add(codec("Enum")).Call(jen.Index().Id(e.Model).Add(lines(labels...)).Op("..."))
 			return
 		}
 	}

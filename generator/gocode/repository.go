@@ -9,7 +9,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -28,7 +28,7 @@ func (f *tableFile) repository() {
 	signature := func(m method) *jen.Statement {
 		return jen.Id(m.name).Params(append([]jen.Code{ctxParam()}, m.params...)...).Params(m.results...)
 	}
-	name := t.Model + plan.RepositoryType
+	name := t.Model + outline.RepositoryType
 	f.Add(doc("%s is the way to %s. It will gain methods, so a test\ndouble must embed it.", name, shown(t.Name.String()))).
 		Type().Id(name).InterfaceFunc(func(g *jen.Group) {
 		for _, m := range methods {
@@ -61,7 +61,7 @@ func (f *tableFile) idType() *jen.Statement {
 	case 1:
 		return f.types.value(f.t.Key[0])
 	}
-	return jen.Id(f.t.Model + plan.KeyType)
+	return jen.Id(f.t.Model + outline.KeyType)
 }
 
 func (f *tableFile) byID(more ...jen.Code) []jen.Code {
@@ -97,7 +97,7 @@ func (f *tableFile) reads() (methods []method) {
 	return methods
 }
 
-func described(l *plan.Lookup) string {
+func described(l *outline.Lookup) string {
 	names := make([]string, len(l.Parts))
 	for i, p := range l.Parts {
 		if names[i] = shown(p.Column.Name); p.Lower {
@@ -110,7 +110,7 @@ func described(l *plan.Lookup) string {
 // paramNames returns names that hide nothing that a method's body uses.
 func (f *tableFile) paramNames(columns []*schema.Column) (names []string) {
 	for _, c := range columns {
-		name := plan.Unexported(c.Field)
+		name := outline.Unexported(c.Field)
 		for token.IsKeyword(name) || types.Universe.Lookup(name) != nil || slices.Contains([]string{"ctx", "r", "k", "engine"}, name) ||
 			slices.Contains(names, name) {
 			name += "Value"
@@ -126,13 +126,13 @@ func (f *tableFile) paramNames(columns []*schema.Column) (names []string) {
 }
 
 func (f *tableFile) lists() []method {
-	where := []jen.Code{jen.Id("where").Id(f.t.Model + plan.WhereType)}
+	where := []jen.Code{jen.Id("where").Id(f.t.Model + outline.WhereType)}
 	query := engine("Query").Add(lines(
 		keyed("Filter", jen.Id("q.Where.filter()")).Op(",").Add(keyed("Order", engine("Order").Call(jen.Id("q.OrderBy")))),
 		jen.Id("Page: q.Page, PageSize: q.PageSize, After: q.After, SkipCount: q.SkipCount"),
 	))
 	return []method{
-		{"List", "returns one page of rows.", []jen.Code{jen.Id("q").Id(f.t.Model + plan.QueryType)},
+		{"List", "returns one page of rows.", []jen.Code{jen.Id("q").Id(f.t.Model + outline.QueryType)},
 			orError(runtime("Page").Index(f.row())), f.forward("List", query)},
 		{"Count", "returns how many rows match.", where, orError(jen.Int64()), f.forward("Count", jen.Id("where.filter()"))},
 		{"All", "yields each row that matches, from PostgreSQL, and ends at the first error.", where,
@@ -160,11 +160,11 @@ func (f *tableFile) writes() []method {
 	if t.View {
 		return nil
 	}
-	add := []jen.Code{jen.Id("add").Id(t.Model + plan.AddType)}
+	add := []jen.Code{jen.Id("add").Id(t.Model + outline.AddType)}
 	methods := []method{
 		{"Add", "inserts a row, and returns it as stored.", add, orError(f.row()), f.forward("Add", jen.Id("add.values()"))},
-		{"AddMany", "inserts all of the rows or none, and returns them in order.", []jen.Code{jen.Id("adds").Index().Id(t.Model + plan.AddType)},
-			orError(f.rows()), f.forward("AddMany", engine("Each").Call(jen.Id("adds"), jen.Id("(*"+t.Model+plan.AddType+").values")))},
+		{"AddMany", "inserts all of the rows or none, and returns them in order.", []jen.Code{jen.Id("adds").Index().Id(t.Model + outline.AddType)},
+			orError(f.rows()), f.forward("AddMany", engine("Each").Call(jen.Id("adds"), jen.Id("(*"+t.Model+outline.AddType+").values")))},
 	}
 	for _, l := range t.Unique() {
 		if l.Upsert {
@@ -179,7 +179,7 @@ func (f *tableFile) writes() []method {
 	}
 	if t.Writable() {
 		methods = append(methods,
-			method{"Edit", "changes the row and returns it, or runtime.ErrNotFound.", f.byID(jen.Id("edit").Id(t.Model + plan.EditType)),
+			method{"Edit", "changes the row and returns it, or runtime.ErrNotFound.", f.byID(jen.Id("edit").Id(t.Model + outline.EditType)),
 				orError(f.row()), f.forward("Edit", jen.Id("id, edit.values()"))},
 			method{"Remove", removes + ", or returns runtime.ErrNotFound.", f.byID(rowOptions()), onlyError, f.forward("Remove", jen.Id("id, options"))},
 			method{"RemoveMany", "removes those of the rows that exist, and returns their number.", f.byIDs(),

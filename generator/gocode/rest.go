@@ -6,7 +6,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -17,16 +17,16 @@ func wire(name string) *jen.Statement { return jen.Qual(wirePath, name) }
 // rest writes the variable that tells package rest what a client sees of the table.
 func (f *tableFile) rest() {
 	t := f.t
-	id, add, edit, query := jen.Struct(), jen.Struct(), jen.Struct(), jen.Id(t.Model+plan.QueryType)
+	id, add, edit, query := jen.Struct(), jen.Struct(), jen.Struct(), jen.Id(t.Model+outline.QueryType)
 	if t.Key != nil {
-		id = jen.Id(t.Model + plan.IDType)
-		f.Add(doc("%s%s is the type of a row's id.", t.Model, plan.IDType)).Type().Add(id).Op("=").Add(f.idType()).Line()
+		id = jen.Id(t.Model + outline.IDType)
+		f.Add(doc("%s%s is the type of a row's id.", t.Model, outline.IDType)).Type().Add(id).Op("=").Add(f.idType()).Line()
 	}
 	if !t.View {
-		add = jen.Id(t.Model + plan.AddType)
+		add = jen.Id(t.Model + outline.AddType)
 	}
 	if t.Writable() {
-		edit = jen.Id(t.Model + plan.EditType)
+		edit = jen.Id(t.Model + outline.EditType)
 	}
 
 	var fs fields
@@ -42,11 +42,11 @@ func (f *tableFile) rest() {
 	list(!t.View, "Add", "a", add, f.addedFields())
 	list(t.Writable(), "Edit", "e", edit, each(t.Changes(), f.changeField))
 	list(true, "Query", "q", query, append(each(t.Params(), f.paramField), f.pagingFields()...))
-	fs.add(!t.View, "Values", jen.Id("(*"+t.Model+plan.AddType+").values"))
+	fs.add(!t.View, "Values", jen.Id("(*"+t.Model+outline.AddType+").values"))
 	fs.add(t.Versioned(), "Versioned", jen.True())
 	fs.add(t.HiddenOrder(), "HiddenOrder", jen.True())
-	f.Add(doc("%s%s describes the table to package rest.", t.Model, plan.RESTVar)).
-		Var().Id(t.Model+plan.RESTVar).Op("=").Op("&").Add(wire("Resource")).Types(f.row(), id, add, edit, query).Add(lines(fs...))
+	f.Add(doc("%s%s describes the table to package rest.", t.Model, outline.RESTVar)).
+		Var().Id(t.Model+outline.RESTVar).Op("=").Op("&").Add(wire("Resource")).Types(f.row(), id, add, edit, query).Add(lines(fs...))
 }
 
 func wireField(kind, name, pointer string, form jen.Code, traits ...string) jen.Code {
@@ -82,29 +82,29 @@ func (f *tableFile) keyField(c *schema.Column) jen.Code {
 func (f *tableFile) addedFields() (fields []jen.Code) {
 	for _, c := range f.t.Columns {
 		kind := "Plain"
-		if !plan.Settable(c) {
+		if !outline.Settable(c) {
 			continue
 		} else if c.DefaultSQL != "" {
 			kind = "Optional"
 		}
-		fields = append(fields, wireField(kind, c.Name, "&a."+c.Field, f.fieldForm(c), writtenTraits(c, plan.Required(c))...))
+		fields = append(fields, wireField(kind, c.Name, "&a."+c.Field, f.fieldForm(c), writtenTraits(c, outline.Required(c))...))
 	}
 	return fields
 }
 
-func (f *tableFile) changeField(change plan.Change) jen.Code {
+func (f *tableFile) changeField(change outline.Change) jen.Code {
 	c := change.Column
 	form := f.fieldForm(c)
 	switch change.Effect {
-	case plan.Increments:
+	case outline.Increments:
 		form = f.valueForm(c)
-	case plan.Expects:
+	case outline.Expects:
 		form = wire(builtins[c.Type.Kind].codec)
 	}
 	return wireField("Optional", change.Name, "&e."+change.Field, form, writtenTraits(c, false)...)
 }
 
-func (f *tableFile) paramField(p plan.Param) jen.Code {
+func (f *tableFile) paramField(p outline.Param) jen.Code {
 	form := f.valueForm(p.Column)
 	switch {
 	case p.Filter == schema.In:
@@ -114,7 +114,7 @@ func (f *tableFile) paramField(p plan.Param) jen.Code {
 	case p.Filter == schema.Prefix, p.Filter == schema.Contains && !p.Column.Type.Array:
 		form = wire("Text")
 	}
-	return wireField("Optional", p.Name, "&q.Where."+plan.FilterField(p.Column, p.Filter), form)
+	return wireField("Optional", p.Name, "&q.Where."+outline.FilterField(p.Column, p.Filter), form)
 }
 
 func (f *tableFile) pagingFields() []jen.Code {
@@ -125,7 +125,7 @@ func (f *tableFile) pagingFields() []jen.Code {
 		}
 	}
 	return []jen.Code{
-		wire("Order").Call(jen.Id("&q.OrderBy"), jen.Index().Id(f.t.Model+plan.OrderByType).Add(lines(orders...))),
+		wire("Order").Call(jen.Id("&q.OrderBy"), jen.Index().Id(f.t.Model+outline.OrderByType).Add(lines(orders...))),
 		jen.List(wire("Page").Call(jen.Id("&q.Page")), wire("PageSize").Call(jen.Id("&q.PageSize")), wire("After").Call(jen.Id("&q.After"))),
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -63,7 +63,7 @@ func (f *tableFile) general() []statement {
 	return all
 }
 
-func (f *tableFile) lookupSQL(l *plan.Lookup, order []schema.Sort) []string {
+func (f *tableFile) lookupSQL(l *outline.Lookup, order []schema.Sort) []string {
 	var arrays, names, conditions, sorts []string
 	for i, p := range l.Parts {
 		name := fmt.Sprint("v", i+1)

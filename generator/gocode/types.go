@@ -3,7 +3,7 @@ package gocode
 import (
 	"github.com/dave/jennifer/jen"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -58,10 +58,10 @@ func defaultMapping(c *schema.Column) mapping {
 	m := mapping{goType: jen.Id(b.name), base: codec(b.codec), asText: b.asText, nilable: kind == schema.KindBytes || kind == schema.KindJSON}
 	switch {
 	case kind == schema.KindEnum:
-		m.goType, m.base = jen.Id(c.Type.Enum.Model), jen.Id(plan.EnumVar(c.Type.Enum))
+		m.goType, m.base = jen.Id(c.Type.Enum.Model), jen.Id(outline.EnumVar(c.Type.Enum))
 	case b.path != "":
 		m.goType = jen.Qual(b.path, b.name)
-	case c.Type.IsText() && !plan.Exact(c):
+	case c.Type.IsText() && !outline.Exact(c):
 		m.base = codec("Opaque")
 	}
 	if c.Type.Array {

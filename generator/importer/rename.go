@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -20,7 +20,7 @@ type naming struct {
 }
 
 // rename gives another name to each thing that a collision points at.
-func (im *importer) rename(s *schema.Schema, collisions []plan.Collision) {
+func (im *importer) rename(s *schema.Schema, collisions []outline.Collision) {
 	namings := im.namings(s)
 	for _, c := range collisions {
 		at := culprit(c)
@@ -37,7 +37,7 @@ func (im *importer) rename(s *schema.Schema, collisions []plan.Collision) {
 }
 
 // culprit returns the schema's element to rename, as a key of namings.
-func culprit(c plan.Collision) any {
+func culprit(c outline.Collision) any {
 	switch {
 	case c.ForeignKey != nil:
 		return c.ForeignKey

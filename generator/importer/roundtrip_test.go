@@ -44,7 +44,7 @@ func TestRoundTrip(t *testing.T) {
 
 			imported, _ := run(t, conn, importer.Options{})
 			got := parse(t, imported)
-			equal(t, outline(want), outline(got))
+			equal(t, storage(want), storage(got))
 
 			// PostgreSQL respells expressions, so it is the judge of those.
 			first := definitions(t, conn)
@@ -57,8 +57,8 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
-// outline describes a schema's storage, apart from the text of expressions.
-func outline(s *schema.Schema) string {
+// storage describes what a schema stores, apart from the text of expressions.
+func storage(s *schema.Schema) string {
 	var lines []string
 	add := func(values ...any) { lines = append(lines, fmt.Sprintf("%+v", values)) }
 	for _, t := range s.Tables {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -35,7 +35,7 @@ func (im *importer) settle() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		collisions := plan.Collisions(s)
+		collisions := outline.Collisions(s)
 		if len(collisions) == 0 {
 			return text, nil
 		}

@@ -12,12 +12,12 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/output"
-	"github.com/hotrepo/hotrepo/generator/plan"
 )
 
 // Document returns the description of p's tables, as YAML.
-func Document(p *plan.Plan) ([]byte, error) {
+func Document(p *outline.Package) ([]byte, error) {
 	paths, schemas := mapping(), mapping()
 	for _, t := range p.Tables {
 		table{t}.addPaths(paths)

@@ -3,7 +3,7 @@ package openapi
 import (
 	"net/http"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/rest/wire"
@@ -34,7 +34,7 @@ func (t table) addPaths(paths node) {
 		set("responses", responses(http.StatusOK, jsonContent("One page.", t.schema(pageSuffix)))))
 	if !t.View {
 		all.set("post", t.operation("add", "Add a row.").
-			set("requestBody", body("The row.", t.schema(plan.AddType))).
+			set("requestBody", body("The row.", t.schema(outline.AddType))).
 			set("responses", responses(http.StatusCreated, jsonContent("The row as stored.", t.schema("")), conflict, tooLarge, invalid)))
 	}
 	paths.set(t.Path, all)
@@ -51,7 +51,7 @@ func (t table) addPaths(paths node) {
 	}
 
 	one.set("patch", t.operation("edit", "Change a row.").
-		set("requestBody", body("The fields to write.", t.schema(plan.EditType))).
+		set("requestBody", body("The fields to write.", t.schema(outline.EditType))).
 		set("responses", responses(http.StatusOK, jsonContent("The row as stored.", t.schema("")), notFound, conflict, tooLarge, invalid)))
 	version := sequence()
 	if t.Versioned() {
@@ -86,7 +86,7 @@ func (t table) listParams() node {
 	var orders []string
 	for _, c := range t.Visible() {
 		if c.Sort {
-			orders = append(orders, plan.OrderText(schema.Sort{Column: c}), plan.OrderText(schema.Sort{Column: c, Desc: true}))
+			orders = append(orders, outline.OrderText(schema.Sort{Column: c}), outline.OrderText(schema.Sort{Column: c, Desc: true}))
 		}
 	}
 	params.add(choiceParam(wire.OrderParam, orders)...)
@@ -102,7 +102,7 @@ func (t table) listParams() node {
 }
 
 // operand returns the schema of what a filter compares with.
-func operand(p plan.Param) node {
+func operand(p outline.Param) node {
 	switch {
 	case p.Filter == schema.In:
 		return array(value(p.Column, use{input: true}))

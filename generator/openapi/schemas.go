@@ -5,11 +5,11 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/runtime"
 )
 
-type table struct{ *plan.Table }
+type table struct{ *outline.Table }
 
 // pageSuffix has a character that no model can.
 const pageSuffix = ".Page"
@@ -32,10 +32,10 @@ func (t table) schema(suffix string) node { return ref("schemas", t.component(su
 func (t table) addSchemas(schemas node) {
 	schemas.set(t.component(""), t.row()).set(t.component(pageSuffix), t.page())
 	if !t.View {
-		schemas.set(t.component(plan.AddType), t.add())
+		schemas.set(t.component(outline.AddType), t.add())
 	}
 	if t.Writable() && t.Addressable() {
-		schemas.set(t.component(plan.EditType), t.edit())
+		schemas.set(t.component(outline.EditType), t.edit())
 	}
 }
 
@@ -62,10 +62,10 @@ func (t table) page() node {
 func (t table) add() node {
 	properties, required := mapping(), sequence()
 	for _, c := range t.Columns {
-		if plan.Settable(c) {
+		if outline.Settable(c) {
 			properties.set(c.Name, value(c, use{input: true, nullable: c.Nullable, ruled: true}))
 		}
-		if plan.Required(c) {
+		if outline.Required(c) {
 			required.add(text(c.Name))
 		}
 	}
@@ -75,7 +75,7 @@ func (t table) add() node {
 func (t table) edit() node {
 	properties := mapping()
 	for _, change := range t.Changes() {
-		sets := change.Effect == plan.Sets
+		sets := change.Effect == outline.Sets
 		properties.set(change.Name, value(change.Column, use{input: true, nullable: sets && change.Column.Nullable, ruled: sets}))
 	}
 	return object(properties, sequence())

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/hotrepo/hotrepo/generator"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/output"
-	"github.com/hotrepo/hotrepo/generator/plan"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -64,7 +64,7 @@ func Write(s *schema.Schema, in Folders) (written []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := newProject(plan.New(s), in)
+	p, err := newProject(outline.New(s), in)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func Write(s *schema.Schema, in Folders) (written []string, err error) {
 	return written, output.Write(controllers, routes)
 }
 
-func newProject(pl *plan.Plan, in Folders) (*project, error) {
+func newProject(pl *outline.Package, in Folders) (*project, error) {
 	if pl.Schema.Package == "main" {
 		return nil, errors.New("package main cannot be imported; give the schema another `package`")
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -25,7 +25,7 @@ BEGIN
 END
 `
 
-func captureFunction(t *plan.Table) Function {
+func captureFunction(t *outline.Table) Function {
 	f := Function{
 		Name:  "hotrepo_capture_" + t.Name.String(),
 		Body:  wholeTableBody,
@@ -47,7 +47,7 @@ func captureFunction(t *plan.Table) Function {
 }
 
 // capture gives capture.sql its expressions.
-type capture struct{ table *plan.Table }
+type capture struct{ table *outline.Table }
 
 // FirstKey returns a column that is NULL only where a join found no row.
 func (c capture) FirstKey() string { return schema.Quote(c.table.Key[0].Name) }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/output"
-	"github.com/hotrepo/hotrepo/generator/plan"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
@@ -50,7 +50,7 @@ func Objects(s *schema.Schema) Set {
 			signature: "()\nRETURNS TABLE (relation text, old jsonb, new jsonb, same text[])\nLANGUAGE plpgsql SET enable_seqscan = off SET jit = off",
 		}},
 	}
-	for _, t := range plan.New(s).Tables {
+	for _, t := range outline.New(s).Tables {
 		if !t.Captured() {
 			continue
 		}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/hotrepo/hotrepo/generator/catalog"
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/jackc/pgx/v5"
@@ -34,7 +34,7 @@ type table struct {
 	live    *catalog.Table
 	repo    reflect.Value
 	row     reflect.Type
-	lookups []*plan.Lookup
+	lookups []*outline.Lookup
 }
 
 func must[T any](v T, err error) T {
@@ -63,7 +63,7 @@ func open(t *testing.T) *app {
 	defer conn.Close(ctx)
 	a.catalog = must(catalog.Read(ctx, conn, nil))
 	match := must(a.catalog.Match(ctx, conn, s))
-	for _, p := range plan.New(s).Tables {
+	for _, p := range outline.New(s).Tables {
 		tb := &table{app: a, Table: p.Table, live: match.Tables[p.Table], lookups: p.Lookups}
 		tb.repo = valueOf(a.db).Elem().FieldByName(p.Model)
 		rows, _ := tb.repo.MethodByName("List").Type().Out(0).FieldByName("Rows")

@@ -1,4 +1,4 @@
-package plan
+package outline
 
 import (
 	"slices"
@@ -28,7 +28,7 @@ func (l *Lookup) Exact() bool {
 	return !slices.ContainsFunc(l.Parts, func(p schema.IndexPart) bool { return p.Lower || !Exact(p.Column) })
 }
 
-func (t *Table) planListed() {
+func (t *Table) markListed() {
 	for _, c := range t.Columns {
 		t.listed[c] = c.Sort || len(c.Filters) > 0
 	}

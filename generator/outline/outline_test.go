@@ -1,21 +1,21 @@
-package plan_test
+package outline_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/hotrepo/hotrepo/generator/plan"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
-func planOf(t *testing.T, text string) *plan.Plan {
+func outlineOf(t *testing.T, text string) *outline.Package {
 	t.Helper()
 	s, err := schema.Parse("s", []byte("version: 1\npackage: store\n"+text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return plan.New(s)
+	return outline.New(s)
 }
 
 func TestCollisions(t *testing.T) {
@@ -29,7 +29,7 @@ func TestCollisions(t *testing.T) {
 		"enums:\n  e:\n  - a-b\n  - a_b\ntables: {t: {columns: {c: e}}}":                                    "s:6:5: label \"a_b\" of enum e needs the Go name EAB, as does label \"a-b\" of enum e at s:5:5; give it another `field`",
 	} {
 		var got []string
-		for _, c := range planOf(t, text).Collisions() {
+		for _, c := range outlineOf(t, text).Collisions() {
 			got = append(got, c.Error.Error())
 		}
 		if !slices.Equal(got, []string{want}) {
@@ -63,7 +63,7 @@ tables:
 
 func TestLookupsExistOnlyWhereOneRowCanMatch(t *testing.T) {
 	var lookups, upserts []string
-	for _, l := range planOf(t, accounts).Tables[0].Lookups {
+	for _, l := range outlineOf(t, accounts).Tables[0].Lookups {
 		if lookups = append(lookups, l.Name); l.Upsert {
 			upserts = append(upserts, l.Name)
 		}
@@ -77,7 +77,7 @@ func TestLookupsExistOnlyWhereOneRowCanMatch(t *testing.T) {
 }
 
 func TestWhatTheCacheDependsOn(t *testing.T) {
-	table := planOf(t, accounts).Tables[0]
+	table := outlineOf(t, accounts).Tables[0]
 	for want, has := range map[string]func(*schema.Column) bool{
 		"org email nick boss rank":                table.Listed,
 		"id org slug email serial":                table.Keyed,
@@ -97,7 +97,7 @@ func TestWhatTheCacheDependsOn(t *testing.T) {
 
 func TestUnexported(t *testing.T) {
 	for name, want := range map[string]string{"ID": "id", "URLPath": "urlPath", "HotWord": "hotWord", "Été": "été", "A1": "a1"} {
-		if got := plan.Unexported(name); got != want {
+		if got := outline.Unexported(name); got != want {
 			t.Errorf("%s became %s, want %s", name, got, want)
 		}
 	}

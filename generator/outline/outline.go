@@ -1,6 +1,6 @@
-// Package plan decides what is generated for a checked schema: each table's
-// lookups and relations, the columns that its cache depends on, and every Go name.
-package plan
+// Package outline says what the package generated for a schema will have: each
+// table's lookups, relations and routes, and every Go name.
+package outline
 
 import (
 	"slices"
@@ -10,8 +10,8 @@ import (
 	"github.com/hotrepo/hotrepo/internal/cascade"
 )
 
-// A Plan is what is generated for one schema.
-type Plan struct {
+// A Package is what is generated for one schema.
+type Package struct {
 	Schema *schema.Schema
 	Tables []*Table
 }
@@ -46,26 +46,26 @@ type Relation struct {
 	Children *Lookup
 }
 
-// New returns the plan for s, whose names may collide; see [Collisions].
-func New(s *schema.Schema) *Plan {
-	p := &Plan{Schema: s}
+// New returns the outline of s, whose names may collide; see [Collisions].
+func New(s *schema.Schema) *Package {
+	p := &Package{Schema: s}
 	tables, files, paths := map[*schema.Table]*Table{}, map[string]bool{"hotrepo": true}, reservedPaths()
 	for _, st := range s.Tables {
 		t := &Table{Table: st, File: fileName(st, files), Path: pathOf(st, paths), listed: map[*schema.Column]bool{}, referenced: map[*schema.Column]bool{}}
-		t.planLookups()
+		t.addLookups()
 		tables[st], p.Tables = t, append(p.Tables, t)
 	}
 	for _, t := range p.Tables {
 		for _, fk := range t.ForeignKeys {
-			t.planRelation(fk, tables[fk.Parent])
-			t.planCascade(fk, tables[fk.Parent])
+			t.addRelation(fk, tables[fk.Parent])
+			t.addCascade(fk, tables[fk.Parent])
 		}
-		t.planListed()
+		t.markListed()
 	}
 	return p
 }
 
-func (t *Table) planLookups() {
+func (t *Table) addLookups() {
 	if t.Key != nil {
 		t.ByID = t.lookup("ID", partsOf(t.Key))
 	}
@@ -118,7 +118,7 @@ func (t *Table) lookupOn(columns []*schema.Column) *Lookup {
 	return nil
 }
 
-func (t *Table) planRelation(fk *schema.ForeignKey, parent *Table) {
+func (t *Table) addRelation(fk *schema.ForeignKey, parent *Table) {
 	target := parent.lookupOn(fk.References)
 	repeats := func(r *Relation) bool { return r.Target == target && slices.Equal(r.Columns, fk.Columns) }
 	if target == nil || slices.ContainsFunc(t.Relations, repeats) {
@@ -131,7 +131,7 @@ func (t *Table) planRelation(fk *schema.ForeignKey, parent *Table) {
 	t.Relations = append(t.Relations, &Relation{fk, parent, target, children})
 }
 
-func (t *Table) planCascade(fk *schema.ForeignKey, parent *Table) {
+func (t *Table) addCascade(fk *schema.ForeignKey, parent *Table) {
 	link := cascade.Link{Parent: parent.Name.String(), References: namesOf(fk.References), Child: t.Name.String(), Columns: namesOf(fk.Columns)}
 	acts := func(a schema.Action) bool { return a != schema.NoAction && a != schema.Restrict }
 	if fk.OnDelete == schema.Cascade {

@@ -1,4 +1,4 @@
-package plan
+package outline
 
 import (
 	"fmt"
@@ -22,7 +22,7 @@ type Collision struct {
 func Collisions(s *schema.Schema) []Collision { return New(s).Collisions() }
 
 // Collisions returns every collision among p's names.
-func (p *Plan) Collisions() []Collision {
+func (p *Package) Collisions() []Collision {
 	n := &namer{reported: map[[2]owner]bool{}}
 	// Models are also the fields of DB and Tx, beside their methods.
 	pkg := reserved("DB", "Tx", "Open", "Repositories", "SchemaSQL", "SupportSQL", "OpenAPI", "Hotrepo",
