@@ -1,0 +1,116 @@
+// Package model describes tables, and what calls ask of them, without their Go
+// types. It does no I/O. It serves the runtime and the generator, and is not a
+// stable API.
+//
+// A row is a string in the form of package codec, and an id is such a row of a
+// key's columns.
+package model
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/codec"
+)
+
+// Traits are what the schema says of a column, beside its type and rules.
+type Traits uint
+
+// The traits. Those from CreatedAt on are the values of auto. Fingerprints hold
+// these numbers, so a new trait goes last.
+const (
+	Nullable Traits = 1 << iota
+	Hidden
+	Listed // some list filters or sorts on it
+	Sortable
+	Scope
+	CreatedAt
+	UpdatedAt
+	DeletedAt
+	CreatedBy
+	UpdatedBy
+	RowVersion
+)
+
+// A Column is one column of a table.
+type Column struct {
+	Name       string
+	Cast       string // its SQL type, with no length or precision
+	Format     *codec.Format
+	Traits     Traits
+	Rules      []Rule
+	DefaultSQL string // empty unless an upsert needs it
+	// Actor returns the field for who is writing.
+	Actor func(actor any) (string, error)
+
+	// Set by [NewTable]:
+	Index  int
+	Quoted string
+}
+
+// Is reports whether c has any of traits.
+func (c *Column) Is(traits Traits) bool { return c.Traits&traits != 0 }
+
+// Exact reports whether values that PostgreSQL calls equal have one key text.
+func (c *Column) Exact() bool { return c.Format.Key != nil }
+
+// KeyText returns the form in which a field appears in cache keys and the journal.
+func (c *Column) KeyText(field string) string {
+	text := c.Format.Key
+	if text == nil {
+		text = c.Format.Text // each spelling gets a key, and a change reaches them all
+	}
+	key, _ := text(field) // the field is one that the format wrote
+	if c.Is(Hidden) {
+		return Hash(key)
+	}
+	return key
+}
+
+// Hash returns the form of a text that must not appear as itself.
+func Hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// A Rule is a limit on a column's fields.
+type Rule struct {
+	Name, Message string
+	Holds         func(field string) bool
+	// Checked is true if a CHECK constraint says the same, so that no row breaks it.
+	Checked bool
+	// Test follows a number in SQL to say the same; it is empty for other rules.
+	Test string
+}
+
+// Broken returns the rules that field breaks.
+func (c *Column) Broken(field string) (errs []runtime.FieldError) {
+	for _, r := range c.Rules {
+		if !r.Holds(field) {
+			errs = append(errs, runtime.FieldError{Field: c.Name, Rule: r.Name, Message: r.Message})
+		}
+	}
+	return errs
+}
+
+// A Ref is a [*Column] or a [Part].
+type Ref interface{ part() Part }
+
+// A Part is a column, or lower(column).
+type Part struct {
+	*Column
+	Lower bool
+}
+
+func (c *Column) part() Part { return Part{c, false} }
+func (p Part) part() Part    { return p }
+
+// admits reports whether a stored value could equal field.
+func (p Part) admits(field string) bool {
+	if p.Lower || !p.Exact() || p.Format.Name == "char" {
+		return true // another spelling of the value may keep the rules
+	}
+	return !slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Checked && !r.Holds(field) })
+}

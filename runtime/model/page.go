@@ -1,0 +1,114 @@
+package model
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/hotrepo/hotrepo/runtime"
+)
+
+// A Query asks for one page.
+type Query struct {
+	Filter Filter
+	// Order has columns' names, each after a minus sign if it is descending.
+	Order          []string
+	Page, PageSize int
+	After          string
+	SkipCount      bool
+}
+
+// A Page is a Query that has been checked.
+type Page struct {
+	Filter
+	Order        []Sort // ends with the key
+	Number, Size int    // Number is 0 after a cursor
+	After        string // the order's columns of the row before the page, if any
+	Counted      bool
+	Used         []*Column // those of Order, and then those of the filter
+}
+
+// NewPage checks q.
+func (t *Table) NewPage(q Query) (*Page, error) {
+	p := &Page{Filter: q.Filter, Number: cmp.Or(q.Page, 1), Size: cmp.Or(q.PageSize, runtime.DefaultPageSize), Counted: !q.SkipCount}
+	p.checkRange("page_size", p.Size, runtime.MaxPageSize)
+	p.checkRange("page", p.Number, math.MaxInt32)
+	unknown, sorted := p.sortBy(t, q.Order)
+	p.Used = make([]*Column, 0, len(p.Order)+len(p.Conditions))
+	for _, s := range p.Order {
+		p.Used = append(p.Used, s.Column)
+	}
+	for _, c := range p.Conditions {
+		p.Used = append(p.Used, c.Column)
+	}
+	switch {
+	case !sorted:
+		p.fail("order", "one_of", fmt.Sprintf("cannot be %q, which is no sort of this table", unknown))
+	case q.After != "" && q.Page != 0:
+		p.fail("after", "type", "cannot be given together with page")
+	case q.After != "" && !p.resume(t, q.After):
+		p.fail("after", "type", "is not the next of a page of this table in this order")
+	}
+	return p, t.Invalid(p.Errs...)
+}
+
+func (p *Page) fail(field, rule, message string) {
+	p.Errs = append(p.Errs, runtime.FieldError{Field: field, Rule: rule, Message: message})
+}
+
+func (p *Page) checkRange(field string, n, most int) {
+	if n < 1 {
+		p.fail(field, "min", "must be at least 1")
+	} else if n > most {
+		p.fail(field, "max", fmt.Sprint("must be at most ", most))
+	}
+}
+
+func (p *Page) sortBy(t *Table, names []string) (unknown string, ok bool) {
+	p.Order = make([]Sort, 0, max(len(names), len(t.Order))+len(t.Key))
+	add := func(s Sort) {
+		if !slices.ContainsFunc(p.Order, func(earlier Sort) bool { return earlier.Column == s.Column }) {
+			p.Order = append(p.Order, s)
+		}
+	}
+	for _, name := range names {
+		s, ok := t.sorts[name]
+		if !ok || !s.Is(Sortable) && !slices.Contains(t.Order, s) {
+			return name, false
+		}
+		add(s)
+	}
+	if len(names) == 0 {
+		p.Order = append(p.Order, t.Order...)
+	}
+	for _, c := range t.Key {
+		add(Sort{c, false})
+	}
+	return "", true
+}
+
+// Name returns what tells p from every other read of its table.
+func (p *Page) Name() string {
+	var stack [128]byte
+	name := p.appendOrder(p.AppendName(append(stack[:0], 0, 'p')))
+	name = binary.AppendUvarint(binary.AppendUvarint(name, uint64(p.Number)), uint64(p.Size))
+	return string(append(strconv.AppendBool(name, p.Counted), p.After...))
+}
+
+func (p *Page) appendOrder(name []byte) []byte {
+	for _, s := range p.Order {
+		name = appendWords(name, s.Name, s.Direction())
+	}
+	return append(name, 0)
+}
+
+// Direction returns what follows s's column in ORDER BY.
+func (s Sort) Direction() string {
+	if s.Desc {
+		return " DESC"
+	}
+	return ""
+}

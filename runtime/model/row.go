@@ -1,0 +1,41 @@
+package model
+
+import "github.com/hotrepo/hotrepo/runtime/codec"
+
+// Split appends to fields those of a row that is known to be whole.
+func Split(fields []codec.Field, row string) []codec.Field {
+	fields, _ = codec.Split(fields, row)
+	return fields
+}
+
+// Project appends to out the row of some columns of row.
+func Project(out []byte, row string, columns []*Column) []byte {
+	var stack [32]codec.Field
+	fields := Split(stack[:0], row)
+	for _, c := range columns {
+		out = fields[c.Index].Append(out)
+	}
+	return out
+}
+
+// WellFormed reports whether row holds a value of each of columns, and no more.
+func WellFormed(row string, columns []*Column) bool {
+	for _, c := range columns {
+		f, rest, ok := codec.Cut(row)
+		if !ok || f.Null && !c.Is(Nullable) {
+			return false
+		}
+		if _, err := c.Format.Text(f.Data); err != nil && !f.Null {
+			return false
+		}
+		row = rest
+	}
+	return row == ""
+}
+
+func appendWords(name []byte, words ...string) []byte {
+	for _, word := range words {
+		name = codec.Field{Data: word}.Append(name)
+	}
+	return name
+}

@@ -1,0 +1,164 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/hotrepo/hotrepo/runtime/codec"
+)
+
+// A Spec describes one table.
+type Spec struct {
+	Name     string
+	From     string // its name in SQL
+	Select   string // the SQL for its columns, in a statement that calls it t
+	View     bool
+	Columns  []Ref
+	ByID     *Lookup   // nil if there is no key
+	Unique   []*Lookup // the other unique keys
+	Children []*Lookup // the foreign keys
+	Order    []string  // the default order, as in [Query]
+	Cascades []Cascade
+	Cache    *Cache // nil if it is not cached
+	SQL      SQL    // in place of From and Select, in code of version 1
+}
+
+// A Lookup finds rows by the values of some columns.
+type Lookup struct {
+	Name  string // follows GetBy, UpsertBy or ListBy in the name of a method
+	Parts []Ref
+	SQL   string // as package statement writes it
+
+	// Set by [NewTable]:
+	On     []Part
+	Exact  bool      // it is unique, and each of its values has one key text
+	Used   []*Column // they decide which rows it finds, and in what order
+	Prefix string    // tells its names from those of any other read
+}
+
+// A Cascade is a foreign key of the table that has an action.
+type Cascade struct {
+	Parent             string
+	References         []string
+	Columns            []string
+	OnDelete, OnUpdate Effect
+}
+
+// An Effect is what a [Cascade] does to the table's rows. The zero Effect is nothing.
+type Effect int
+
+// The effects.
+const (
+	Deletes Effect = iota + 1 // ON DELETE CASCADE
+	Updates                   // SET NULL, SET DEFAULT or ON UPDATE CASCADE
+)
+
+// Cache holds a table's cache settings, as the schema names them.
+type Cache struct {
+	RowTTL, ListTTL, NullTTL time.Duration
+	Jitter                   float64
+	LockTTL, LockWait        time.Duration
+	RefreshAhead             time.Duration
+	RefreshShare             float64
+	Capture                  bool
+
+	ExpireAt   time.Duration // since midnight in ExpireZone
+	ExpireZone string        // empty without expire_at
+
+	LocalRows int // 0 without the local tier
+	MaxStale  time.Duration
+}
+
+// A Table is a Spec with its references resolved.
+type Table struct {
+	Spec
+	Columns, Key     []*Column
+	Order            []Sort
+	Deleted, Version *Column // nil if there is none
+	Auto             []*Column
+
+	sorts map[string]Sort
+}
+
+// A Sort is one term of an order.
+type Sort struct {
+	*Column
+	Desc bool
+}
+
+// NewTable completes the columns and lookups of spec, which belong to no other table.
+func NewTable(spec Spec) *Table {
+	t := &Table{Spec: spec, sorts: map[string]Sort{}}
+	for i, ref := range spec.Columns {
+		c := ref.part().Column
+		c.Index, c.Quoted = i, pgx.Identifier{c.Name}.Sanitize()
+		t.Columns = append(t.Columns, c)
+		// A name that begins like a direction is always given one.
+		t.sorts["+"+c.Name], t.sorts["-"+c.Name] = Sort{c, false}, Sort{c, true}
+		if strings.IndexAny(c.Name, "+-") != 0 {
+			t.sorts[c.Name] = Sort{c, false}
+		}
+		if c.Is(DeletedAt) {
+			t.Deleted = c
+		} else if c.Is(RowVersion) {
+			t.Version = c
+		}
+	}
+	t.Auto = t.Having(func(c *Column) bool {
+		return c.Is(CreatedAt | UpdatedAt | DeletedAt | CreatedBy | UpdatedBy | RowVersion)
+	})
+	for _, name := range spec.Order {
+		t.Order = append(t.Order, t.sorts[name])
+	}
+	if spec.SQL != (SQL{}) {
+		t.fromVersion1()
+	}
+	if t.ByID != nil {
+		t.ByID.resolve(true, nil)
+		t.Key = t.ByID.Used
+	}
+	for _, l := range t.Unique {
+		l.resolve(true, nil)
+	}
+	for _, l := range t.Children {
+		l.resolve(false, t.Order)
+	}
+	return t
+}
+
+// Having returns the columns that keep is true of.
+func (t *Table) Having(keep func(*Column) bool) []*Column {
+	return slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return !keep(c) })
+}
+
+func (l *Lookup) resolve(unique bool, order []Sort) {
+	l.Exact = unique
+	for _, ref := range l.Parts {
+		p := ref.part()
+		l.On, l.Used = append(l.On, p), append(l.Used, p.Column)
+		l.Exact = l.Exact && p.Exact() && !p.Lower
+	}
+	for _, s := range order {
+		l.Used = append(l.Used, s.Column)
+	}
+	l.Prefix = fmt.Sprintf("\x00%x ", xxhash.Sum64String(l.SQL))
+}
+
+// Admits reports whether a row could have the values of id.
+func (l *Lookup) Admits(id string) bool {
+	if id == "" {
+		return false
+	}
+	for _, p := range l.On {
+		var f codec.Field
+		if f, id, _ = codec.Cut(id); !p.admits(f.Data) {
+			return false
+		}
+	}
+	return true
+}

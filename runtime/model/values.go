@@ -1,0 +1,47 @@
+package model
+
+import (
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/codec"
+)
+
+// Values are the columns that an Add or an Edit gives.
+type Values struct {
+	Set     []Value
+	Deltas  []Delta
+	Version *int64 // that the row must have
+	Errs    []runtime.FieldError
+}
+
+// A Value is a field of a column.
+type Value struct {
+	*Column
+	codec.Field
+}
+
+// A Delta is the increment of a counter.
+type Delta struct {
+	Value
+	Fits Rule // that the sum is within the Go type; zero if any number is
+}
+
+// Errors returns the rules that the values break.
+func (v Values) Errors() []runtime.FieldError { return v.Errs }
+
+// Get returns the field that v sets c to, if it does.
+func (v Values) Get(c *Column) (codec.Field, bool) {
+	for _, x := range v.Set {
+		if x.Column == c {
+			return x.Field, true
+		}
+	}
+	return codec.Field{}, false
+}
+
+// Invalid returns the error for errs, or nil if there are none.
+func (t *Table) Invalid(errs ...runtime.FieldError) error {
+	if len(errs) == 0 {
+		return nil
+	}
+	return &runtime.ValidationError{Table: t.Name, Fields: errs}
+}

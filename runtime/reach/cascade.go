@@ -1,0 +1,71 @@
+package reach
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// Cascaded returns the tables that foreign keys may change because of c, a change
+// to t, in order of name.
+func (t *Table) Cascaded(c Change) (tables []string) {
+	for column, children := range t.cascades {
+		deleted := column == "" && c.New == nil
+		updated := column != "" && c.Old != nil && c.New != nil && !slices.Contains(c.Same, column)
+		if c.Whole() || deleted || updated {
+			tables = append(tables, children...)
+		}
+	}
+	slices.Sort(tables)
+	return slices.Compact(tables)
+}
+
+// links holds the foreign keys that have an action, by their parent's name.
+type links map[string][]link
+
+type link struct {
+	model.Cascade
+	child string
+}
+
+// An event is the update of a column, or a delete if there is no column.
+type event struct{ table, column string }
+
+// from returns, by column, the tables that each event of table can change.
+func (ls links) from(table string) map[string][]string {
+	reached := map[string][]string{}
+	for _, l := range ls[table] {
+		for _, column := range append([]string{""}, l.References...) {
+			if _, done := reached[column]; !done {
+				reached[column] = ls.follow(event{table, column})
+			}
+		}
+	}
+	return reached
+}
+
+func (ls links) follow(first event) []string {
+	seen, reached := map[event]bool{}, map[string]bool{}
+	var visit func(event)
+	visit = func(e event) {
+		if seen[e] {
+			return
+		}
+		seen[e] = true
+		for _, l := range ls[e.table] {
+			switch {
+			case e.column == "" && l.OnDelete == model.Deletes:
+				reached[l.child] = true
+				visit(event{table: l.child})
+			case e.column == "" && l.OnDelete == model.Updates, l.OnUpdate != 0 && slices.Contains(l.References, e.column):
+				reached[l.child] = true
+				for _, column := range l.Columns {
+					visit(event{l.child, column})
+				}
+			}
+		}
+	}
+	visit(first)
+	return slices.Sorted(maps.Keys(reached))
+}

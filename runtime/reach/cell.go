@@ -1,0 +1,132 @@
+package reach
+
+import (
+	"slices"
+
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// A Cell is an entry or a seed, in words. Package keys gives it its key.
+type Cell struct {
+	Kind   Kind
+	Table  string
+	Column *model.Column // for the kind Column
+	// By has the columns of a row's key, of a unique key or of a scope, and Values
+	// their key texts. The seeds of the whole table have neither.
+	By     []*model.Column
+	Values []string
+}
+
+// A Kind is what a [Cell] is for.
+type Kind int
+
+// The kinds of cell.
+const (
+	Epoch   Kind = iota // the seed of every entry of the table
+	Row                 // a row, or its absence
+	Unique              // which row has a unique value
+	Members             // the seed of every list and count in a scope
+	Column              // the seed of those of them that use a column
+)
+
+// Seeds returns the cells, beside the epoch, that a list or a count depends on,
+// given its conditions and the columns that select or order its rows.
+func (t *Table) Seeds(conditions []model.Condition, used []*model.Column) []Cell {
+	scope := Cell{Kind: Members, Table: t.Name}
+	for _, c := range conditions {
+		if c.Op == model.Eq && slices.Contains(t.Scopes, c.Column) {
+			scope.By, scope.Values = []*model.Column{c.Column}, []string{c.KeyText(c.Operand)}
+			break
+		}
+	}
+	// A row whose scope changes leaves the scope, which the seed of its members covers.
+	return t.appendColumns([]Cell{scope}, scope, func(c *model.Column) bool {
+		return slices.Contains(used, c) && !slices.Contains(scope.By, c)
+	})
+}
+
+// appendColumns appends the seeds, in scope, of the listed columns that are wanted.
+func (t *Table) appendColumns(cells []Cell, scope Cell, wanted func(*model.Column) bool) []Cell {
+	for _, c := range t.listed {
+		if wanted(c) {
+			scope.Kind, scope.Column = Column, c
+			cells = append(cells, scope)
+		}
+	}
+	return cells
+}
+
+// Reach returns the cells that c makes outdated, some of them twice. What cascades
+// into a table with capture is not among them, as its triggers make changes of that.
+func (s Schema) Reach(c Change) (cells []Cell) {
+	t := s[c.Table]
+	switch {
+	case t == nil: // another build's
+		return []Cell{{Kind: Epoch, Table: c.Table}}
+	case t.Cache == nil:
+	case c.Whole() || !t.ByID.Exact || !t.understands(c.Old) || !t.understands(c.New):
+		cells = []Cell{{Kind: Epoch, Table: t.Name}}
+	default:
+		cells = t.reach(c)
+	}
+	for _, child := range t.Cascaded(c) {
+		if s[child].blind() {
+			cells = append(cells, Cell{Kind: Epoch, Table: child})
+		}
+	}
+	return cells
+}
+
+func (t *Table) understands(row Values) bool {
+	return row == nil || !slices.ContainsFunc(t.Keyed, func(c *model.Column) bool {
+		_, ok := row[Label(c)]
+		return !ok
+	})
+}
+
+func (t *Table) reach(c Change) (cells []Cell) {
+	changed := func(column *model.Column) bool { return !slices.Contains(c.Same, column.Name) }
+	// A row that comes or goes changes every list that it could be in.
+	moved := c.Old == nil || c.New == nil || slices.ContainsFunc(t.Key, changed) || t.Deleted != nil && changed(t.Deleted)
+	addSeeds := func(scope Cell) {
+		if moved || slices.ContainsFunc(scope.By, changed) {
+			cells = append(cells, scope)
+		} else {
+			cells = t.appendColumns(cells, scope, changed)
+		}
+	}
+
+	addSeeds(Cell{Kind: Members, Table: t.Name})
+	for _, row := range []Values{c.Old, c.New} {
+		if cell, ok := t.cell(Row, t.Key, row); ok {
+			cells = append(cells, cell)
+		}
+		for _, l := range t.uniques {
+			if !moved && !slices.ContainsFunc(l.Used, changed) {
+				continue
+			}
+			if cell, ok := t.cell(Unique, l.Used, row); ok {
+				cells = append(cells, cell)
+			}
+		}
+		for i := range t.Scopes {
+			if scope, ok := t.cell(Members, t.Scopes[i:i+1], row); ok {
+				addSeeds(scope)
+			}
+		}
+	}
+	return cells
+}
+
+// cell reports false if there is no row, or a value is NULL, which no read can ask for.
+func (t *Table) cell(kind Kind, by []*model.Column, row Values) (Cell, bool) {
+	cell := Cell{Kind: kind, Table: t.Name, By: by, Values: make([]string, len(by))}
+	for i, c := range by {
+		text := row[Label(c)]
+		if text == nil {
+			return cell, false
+		}
+		cell.Values[i] = *text
+	}
+	return cell, true
+}

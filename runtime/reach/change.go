@@ -1,0 +1,88 @@
+package reach
+
+import (
+	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// A Change is one row's insert, update or delete, as far as the cache cares. The
+// journal and the capture triggers hold the same form. With neither Old nor New,
+// any row of the table may have changed.
+//
+// Journal rows outlive builds, so a reader takes a column that it needs and does
+// not find to mean that anything may have changed.
+type Change struct {
+	Table string `json:"relation"`
+	Old   Values `json:"old,omitempty"`
+	New   Values `json:"new,omitempty"`
+	// Same names the columns that an update is known to have left alone.
+	Same []string `json:"same,omitempty"`
+}
+
+// Values holds the key text of each keyed column under its [Label], with nil for NULL.
+type Values map[string]*string
+
+// Label returns c's name in [Values]. It marks a value that is given as a hash.
+func Label(c *model.Column) string {
+	if c.Is(model.Hidden) {
+		return "#" + c.Name
+	}
+	return c.Name
+}
+
+// MaxRows is how many changes to one table are followed row by row. Past it, one
+// change of the table's epoch is cheaper.
+const MaxRows = 1000
+
+// Whole reports whether any row of the table may have changed.
+func (c Change) Whole() bool { return c.Old == nil && c.New == nil }
+
+// Change returns the change from one row of t to another. before is empty for an
+// insert, and after for a delete.
+func (t *Table) Change(before, after string) Change {
+	fields := func(row string) []codec.Field { return model.Split(make([]codec.Field, 0, len(t.Columns)), row) }
+	was, is := fields(before), fields(after)
+	change := Change{Table: t.Name, Old: t.values(was), New: t.values(is)}
+	for _, c := range t.Watched {
+		if before != "" && after != "" && was[c.Index] == is[c.Index] {
+			change.Same = append(change.Same, c.Name)
+		}
+	}
+	return change
+}
+
+func (t *Table) values(fields []codec.Field) Values {
+	if len(fields) == 0 {
+		return nil
+	}
+	values := make(Values, len(t.Keyed))
+	for _, c := range t.Keyed {
+		var text *string
+		if f := fields[c.Index]; !f.Null {
+			text = new(c.KeyText(f.Data))
+		}
+		values[Label(c)] = text
+	}
+	return values
+}
+
+// Condense replaces the changes to each table that has more than MaxRows of them
+// with one to the whole table.
+func Condense(changes []Change) []Change {
+	if len(changes) <= MaxRows {
+		return changes
+	}
+	counts := map[string]int{}
+	for _, c := range changes {
+		counts[c.Table]++
+	}
+	var kept []Change
+	for _, c := range changes {
+		if counts[c.Table] > MaxRows {
+			kept, counts[c.Table] = append(kept, Change{Table: c.Table}), 0
+		} else if counts[c.Table] > 0 {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}

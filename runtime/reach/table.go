@@ -1,0 +1,79 @@
+// Package reach says which cells of the cache a read depends on, and which a
+// change reaches. The cache is right as long as the second includes one of the
+// first whenever the change could alter the read's answer.
+//
+// It does no I/O. The runtime, the capture triggers, explain and the generated
+// comments all ask it. It is not a stable API.
+package reach
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// A Schema holds tables by name.
+type Schema map[string]*Table
+
+// A Table is what the cache must know of a table.
+type Table struct {
+	*model.Table
+	Scopes  []*model.Column // a list that gives one a value has that value's seeds
+	Keyed   []*model.Column // a [Change] must have their values
+	Watched []*model.Column // a [Change] must say which of them it left alone
+	Parents []string        // the tables whose writes can cascade to this one
+
+	schema  Schema
+	listed  []*model.Column
+	uniques []*model.Lookup // those with cells of their own
+	// cascades holds the tables that an update of a column can change, at any depth,
+	// and under "" those that a delete can.
+	cascades map[string][]string
+}
+
+// New returns the schema of tables, with every cascade followed to its end.
+func New(tables []*model.Table) Schema {
+	s, links := Schema{}, links{}
+	for _, t := range tables {
+		s[t.Name] = &Table{Table: t, schema: s}
+		for _, c := range t.Cascades {
+			links[c.Parent] = append(links[c.Parent], link{c, t.Name})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		t := s[name]
+		t.cascades = links.from(name)
+		for _, child := range t.Cascaded(Change{}) {
+			s[child].Parents = append(s[child].Parents, name)
+		}
+		t.chooseColumns()
+	}
+	return s
+}
+
+func (t *Table) chooseColumns() {
+	if t.Cache != nil {
+		t.Scopes = t.Having(func(c *model.Column) bool { return c.Is(model.Scope) && c.Exact() })
+		t.listed = t.Having(func(c *model.Column) bool { return c.Is(model.Listed) })
+		t.uniques = slices.DeleteFunc(slices.Clone(t.Unique), func(l *model.Lookup) bool { return !l.Exact })
+		t.Keyed = t.Having(func(c *model.Column) bool {
+			names := func(l *model.Lookup) bool { return l.Exact && slices.Contains(l.Used, c) }
+			return slices.Contains(t.Scopes, c) || names(t.ByID) || slices.ContainsFunc(t.uniques, names)
+		})
+	}
+	t.Watched = t.Having(func(c *model.Column) bool {
+		return c.Is(model.Listed|model.DeletedAt) || slices.Contains(t.Keyed, c) || t.cascades[c.Name] != nil
+	})
+}
+
+// Captured reports whether triggers journal the table's changes.
+func (t *Table) Captured() bool { return t.Cache != nil && t.Cache.Capture }
+
+// blind reports whether t is cached, with no trigger to say which rows a cascade changed.
+func (t *Table) blind() bool { return t.Cache != nil && !t.Cache.Capture }
+
+// Followed reports whether any change to t reaches a cell.
+func (t *Table) Followed() bool {
+	return t.Cache != nil || slices.ContainsFunc(t.Cascaded(Change{}), func(child string) bool { return t.schema[child].blind() })
+}

@@ -1,0 +1,97 @@
+// Package statement builds all the SQL that reads or writes a user's table, which
+// it calls t. It does no I/O. The generator asks it too, for the statements that
+// it prints. It is not a stable API.
+package statement
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// A Statement returns Columns, and then any number of integers.
+type Statement struct {
+	SQL     string
+	Args    []any // each is text or nil
+	Columns []*model.Column
+	Err     error // why it cannot be sent
+}
+
+// fail keeps the first error.
+func (s *Statement) fail(err error) { s.Err = cmp.Or(s.Err, err) }
+
+// arg adds a parameter, and returns its placeholder.
+func (s *Statement) arg(arg any) string {
+	s.Args = append(s.Args, arg)
+	return "$" + strconv.Itoa(len(s.Args))
+}
+
+func (s *Statement) text(c *model.Column, field string) string {
+	text, err := c.Format.Text(field)
+	s.fail(err)
+	return text
+}
+
+// value adds what is to be stored. It has no cast, so PostgreSQL refuses a value
+// that the column cannot hold.
+func (s *Statement) value(v model.Value) string {
+	if v.Null {
+		return s.arg(nil)
+	}
+	return s.arg(s.text(v.Column, v.Data))
+}
+
+// operand adds what c is to be compared with.
+func (s *Statement) operand(c *model.Column, field string) string {
+	return s.arg(s.text(c, field)) + "::" + c.Cast
+}
+
+// arrays adds, for each part, the array of its values in the rows.
+func (s *Statement) arrays(parts []model.Part, rows ...string) (placeholders []string) {
+	texts := make([][]string, len(parts))
+	for _, row := range rows {
+		for i, f := range model.Split(nil, row) {
+			i %= len(parts)
+			texts[i] = append(texts[i], s.text(parts[i].Column, f.Data))
+		}
+	}
+	for i := range parts {
+		placeholders = append(placeholders, s.arg(codec.ArrayLiteral(texts[i])))
+	}
+	return placeholders
+}
+
+// column returns c as a statement names it. The operators of enums and arrays do
+// not see through a domain, so a column of an array or of the user's own type,
+// whose name is quoted, is cast. Indexes still serve it.
+func column(c *model.Column) string {
+	if strings.HasSuffix(c.Cast, `"`) || strings.HasSuffix(c.Cast, "[]") {
+		return "t." + c.Quoted + "::" + c.Cast
+	}
+	return "t." + c.Quoted
+}
+
+func equals(p model.Part, operand string) string {
+	if p.Lower {
+		return "lower(" + column(p.Column) + ") = lower(" + operand + ")"
+	}
+	return column(p.Column) + " = " + operand
+}
+
+// live returns the condition that a row has not been soft-deleted, if t needs one.
+func live(t *model.Table) []string {
+	switch {
+	case t.Deleted == nil:
+		return nil
+	case t.Deleted.Is(model.Nullable):
+		return []string{column(t.Deleted) + " IS NULL"}
+	}
+	return []string{column(t.Deleted) + " = 0"}
+}
+
+func and(conditions ...string) string { return cmp.Or(strings.Join(conditions, " AND "), "true") }
+
+func commas(items []string) string { return strings.Join(items, ", ") }

@@ -1,0 +1,157 @@
+package statement
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// An Update is a change to the rows that match: an UPDATE, or a DELETE.
+type Update struct {
+	Action Action
+	Match  Match
+	model.Values
+	NoWait bool
+}
+
+// An Action is what an [Update] does, beside writing its values.
+type Action int
+
+// The actions.
+const (
+	Edit    Action = iota // a live row; with no values, it is only locked
+	Remove                // a live row, softly if the table has a column for that
+	Restore               // a soft-deleted row
+	Revive                // any row, which is live afterwards
+	Purge                 // any row, for good
+)
+
+// Deletes reports whether u is a DELETE.
+func (u *Update) Deletes(t *model.Table) bool {
+	return u.Action == Purge || u.Action == Remove && t.Deleted == nil
+}
+
+// A Match returns the conditions that choose an update's rows.
+type Match func(*Statement) []string
+
+// ByID matches the row that has id.
+func ByID(t *model.Table, id string) Match {
+	return func(s *Statement) (conditions []string) {
+		for i, f := range model.Split(nil, id) {
+			conditions = append(conditions, equals(t.ByID.On[i], s.operand(t.Key[i], f.Data)))
+		}
+		return conditions
+	}
+}
+
+// ByIDs matches the rows that have ids.
+func ByIDs(t *model.Table, ids []string) Match {
+	return func(s *Statement) []string {
+		var left, right []string
+		for i, array := range s.arrays(t.ByID.On, ids...) {
+			left, right = append(left, column(t.Key[i])), append(right, "unnest("+array+"::text[])::"+t.Key[i].Cast)
+		}
+		return []string{"(" + commas(left) + ") IN (SELECT " + commas(right) + ")"}
+	}
+}
+
+// ByValues matches the row that has the values that adding v would give l's parts.
+func ByValues(l *model.Lookup, v model.Values) Match {
+	return func(s *Statement) (conditions []string) {
+		for _, p := range l.On {
+			operand := "(" + p.DefaultSQL + ")::" + p.Cast
+			if f, given := v.Get(p.Column); given {
+				operand = s.operand(p.Column, f.Data)
+			}
+			conditions = append(conditions, equals(p, operand))
+		}
+		return conditions
+	}
+}
+
+// A Guard is a condition on a row, and the error if it does not hold.
+type Guard struct {
+	sql   string
+	Field runtime.FieldError // zero for the check of the version
+}
+
+var errNoVersion = errors.New("IfVersion needs a column with `auto: version`")
+
+// Statements returns the statement that locks u's rows and says, with a 1 or a 0,
+// whether each guard holds. Unless there is nothing to write, another follows that
+// writes the rows for which all do. The lock is a statement of its own because only
+// a locked row is sure to be the one that the write then replaces.
+func (u *Update) Statements(t *model.Table, actor any) ([]Statement, []Guard) {
+	s := Statement{Columns: t.Columns}
+	conditions := u.Match(&s)
+	switch u.Action {
+	case Edit, Remove:
+		conditions = append(conditions, live(t)...)
+	case Restore:
+		conditions = append(conditions, "NOT ("+and(live(t)...)+")")
+	}
+	guards := s.guards(t, u.Values)
+
+	lock, matched, verdicts := s, and(conditions...), ""
+	for _, g := range guards {
+		verdicts, conditions = verdicts+", ("+g.sql+")::integer", append(conditions, g.sql)
+	}
+	lock.SQL = "SELECT" + t.Select + verdicts + " FROM " + t.From + " AS t WHERE " + matched + u.lockClause(t)
+
+	end := " WHERE " + and(conditions...) + " RETURNING" + t.Select
+	if u.Deletes(t) {
+		s.SQL = "DELETE FROM " + t.From + " AS t" + end
+	} else if set := s.assignments(t, u, actor); set != nil {
+		s.SQL = "UPDATE " + t.From + " AS t SET " + commas(s.touched(set, t, actor)) + end
+	} else {
+		return []Statement{lock}, guards
+	}
+	return []Statement{lock, s}, guards
+}
+
+func (u *Update) lockClause(t *model.Table) string {
+	clause := " FOR NO KEY UPDATE"
+	if u.Deletes(t) {
+		clause = " FOR UPDATE"
+	}
+	if u.NoWait {
+		return clause + " NOWAIT"
+	}
+	return clause
+}
+
+func (s *Statement) guards(t *model.Table, v model.Values) (guards []Guard) {
+	if v.Version != nil && t.Version == nil {
+		s.fail(errNoVersion)
+	} else if v.Version != nil {
+		guards = append(guards, Guard{sql: column(t.Version) + " = " + s.arg(strconv.FormatInt(*v.Version, 10)) + "::bigint"})
+	}
+	for _, d := range v.Deltas {
+		for _, r := range append(slices.Clip(d.Rules), d.Fits) {
+			if r.Test != "" { // numeric cannot overflow
+				sum := column(d.Column) + "::numeric + " + s.arg(s.text(d.Column, d.Data)) + "::numeric "
+				guards = append(guards, Guard{sum + r.Test, runtime.FieldError{Field: d.Name, Rule: r.Name, Message: r.Message}})
+			}
+		}
+	}
+	return guards
+}
+
+func (s *Statement) assignments(t *model.Table, u *Update, actor any) (set []string) {
+	for _, x := range u.Set {
+		set = append(set, x.Quoted+" = "+s.value(x))
+	}
+	for _, d := range u.Deltas {
+		set = append(set, d.Quoted+" = "+column(d.Column)+" + "+s.operand(d.Column, d.Data))
+	}
+	switch u.Action {
+	case Remove:
+		set = append(set, t.Deleted.Quoted+" = "+now(t.Deleted))
+	case Restore, Revive:
+		set = append(set, t.Deleted.Quoted+" = "+s.inserted(t, t.Deleted, actor))
+	}
+	return set
+}
