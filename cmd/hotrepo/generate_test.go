@@ -30,7 +30,7 @@ func TestGenerateAndDiff(t *testing.T) {
 		t.Errorf("printed %q", out)
 	}
 
-	putFile(t, "renamed.yaml", strings.Replace(smallSchema, "item", "thing", 1))
+	testenv.WriteFile(t, "renamed.yaml", strings.Replace(smallSchema, "item", "thing", 1))
 	expectStatus(t, different, "diff --schema renamed.yaml --out a/shop")
 	expectStatus(t, fine, "generate --schema renamed.yaml --out a/shop")
 	for name, want := range map[string]bool{"item_gen.go": false, "thing_gen.go": true, "hotrepo_gen.go": true, "schema_gen.sql": true, "support_gen.sql": true} {

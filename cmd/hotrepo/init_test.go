@@ -16,19 +16,9 @@ const smallSchema = "version: 1\npackage: shop\ntables: {item: {primary_key: id,
 func enterModule(t *testing.T, files map[string]string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	putFile(t, "go.mod", "module example.com/app\n")
+	testenv.WriteFile(t, "go.mod", "module example.com/app\n")
 	for name, content := range files {
-		putFile(t, name, content)
-	}
-}
-
-func putFile(t *testing.T, name, content string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
-		t.Fatal(err)
+		testenv.WriteFile(t, name, content)
 	}
 }
 

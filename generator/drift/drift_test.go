@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hotrepo/hotrepo/generator/ddl"
@@ -146,7 +145,7 @@ func TestMigrations(t *testing.T) {
 		},
 	} {
 		testenv.Exec(t, url, "DROP SCHEMA public CASCADE; CREATE SCHEMA public", string(ddl.Tables(s)), string(support.SQL(s)), migration)
-		if diff := cmp.Diff(want, check(t, url, s)); diff != "" {
+		if diff := testenv.Diff(want, check(t, url, s)); diff != "" {
 			t.Errorf("after %s (-want +got):\n%s", migration, diff)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hotrepo/hotrepo/generator/importer"
@@ -52,8 +52,8 @@ func parse(t *testing.T, yaml string) *schema.Schema {
 
 func equal(t *testing.T, want, got string) {
 	t.Helper()
-	if diff := cmp.Diff(strings.Split(want, "\n"), strings.Split(got, "\n")); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	if diff := udiff.Unified("want", "got", want, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

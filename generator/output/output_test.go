@@ -7,9 +7,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/hotrepo/hotrepo/generator/output"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 const (
@@ -43,7 +42,7 @@ func expect(t *testing.T, want tree) {
 		got[path] = string(content)
 		return err
 	})
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+	if diff := testenv.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("error %v, files (-want +got):\n%s", err, diff)
 	}
 }

@@ -61,3 +61,10 @@ func tree(t *testing.T) (names string) {
 	}))
 	return names
 }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -3,21 +3,17 @@ package schema_test
 import (
 	"encoding/binary"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 const examplePath = "../../schema.example.yaml"
-
-var ignorePos = cmpopts.IgnoreTypes(schema.Pos{})
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
@@ -115,7 +111,7 @@ func TestParse(t *testing.T) {
 		"UTF-16":   string(wide),
 		"indented": strings.ReplaceAll("\n"+clean, "\n", "\n    "),
 	} {
-		if diff := cmp.Diff(want, parse(t, text), ignorePos); diff != "" {
+		if diff := testenv.Diff(want, parse(t, text), reflect.TypeFor[schema.Pos]()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
@@ -147,7 +143,7 @@ func TestCacheSettings(t *testing.T) {
 	} {
 		want := defaultCache
 		c.change(&want)
-		if diff := cmp.Diff(&want, read(c.top, c.own)); diff != "" {
+		if diff := testenv.Diff(&want, read(c.top, c.own)); diff != "" {
 			t.Errorf("%s under %s (-want +got):\n%s", c.own, c.top, diff)
 		}
 	}

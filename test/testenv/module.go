@@ -61,13 +61,17 @@ func NewModule(t testing.TB) *Module {
 func (m *Module) Write(name, content string) string {
 	m.t.Helper()
 	path := filepath.Join(m.Dir, filepath.FromSlash(name))
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		m.t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-		m.t.Fatal(err)
-	}
+	WriteFile(m.t, path, content)
 	return path
+}
+
+// Require adds a dependency that hotrepo lacks and the test's own module has.
+func (m *Module) Require(path string) {
+	m.t.Helper()
+	own := Module{Dir: firstDir, t: m.t}
+	add := func(name, text string) { m.Write(name, ReadFile(m.t, filepath.Join(m.Dir, name))+text) }
+	add("go.mod", "\nrequire "+own.Go("list", "-m", path))
+	add("go.sum", ReadFile(m.t, filepath.Join(strings.TrimSpace(own.Go("list", "-m", "-f", "{{.Dir}}")), "go.sum")))
 }
 
 // Command prepares the go command to run in the module.
@@ -103,4 +107,15 @@ func ReadFile(t testing.TB, path string) string {
 		t.Fatal(err)
 	}
 	return string(text)
+}
+
+// WriteFile makes a file, and the folders above it.
+func WriteFile(t testing.TB, path, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"go.uber.org/goleak"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
@@ -312,7 +311,7 @@ func TestFullServerStillInvalidates(t *testing.T) {
 
 func TestCloseLeaksNothing(t *testing.T) {
 	server := testenv.Redis(t)
-	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	defer testenv.NoLeaks(t)()
 	client := dial(t, server.Addr())
 	f := open(t, client, patient)
 	f.recover()

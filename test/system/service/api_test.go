@@ -1,4 +1,4 @@
-package scaffold_test
+package service
 
 import (
 	"net/url"
@@ -25,7 +25,7 @@ func TestAPI(t *testing.T) {
 	m.Write("mine/service/service.go.tmpl", strings.NewReplacer(
 		"_ rest.Action, _ string", "action rest.Action, table string",
 		"; !ok {", `; !ok || action == rest.ActionRemove && table == "service" {`,
-	).Replace(testenv.ReadFile(t, "../../templates/scaffold/service/service.go.tmpl")))
+	).Replace(testenv.ReadFile(t, "../../../templates/scaffold/service/service.go.tmpl")))
 	described, err := schema.Read("testdata/api.yaml")
 	check(t, err)
 	_, err = scaffold.Write(described, scaffold.Folders{Out: m.Dir, Store: filepath.Join(m.Dir, "db"), Templates: filepath.Join(m.Dir, "mine")})

@@ -1,4 +1,4 @@
-package main
+package install
 
 import (
 	"bytes"
@@ -13,6 +13,8 @@ import (
 
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 var release = module.Version{Path: "github.com/hotrepo/hotrepo", Version: "v0.1.0"}
 
@@ -38,13 +40,13 @@ func publish(t *testing.T, root string) (proxy, repository string) {
 		t.Fatal(err)
 	}
 	stem := filepath.Join(proxy, release.Path, "@v", release.Version)
-	putFile(t, stem+".zip", archive.String())
+	testenv.WriteFile(t, stem+".zip", archive.String())
 	if err := zip.Unzip(repository, release, stem+".zip"); err != nil {
 		t.Fatal(err)
 	}
-	putFile(t, stem+".mod", testenv.ReadFile(t, filepath.Join(repository, "go.mod")))
-	putFile(t, stem+".info", `{"Version": "`+release.Version+`"}`)
-	putFile(t, filepath.Join(filepath.Dir(stem), "list"), release.Version+"\n")
+	testenv.WriteFile(t, stem+".mod", testenv.ReadFile(t, filepath.Join(repository, "go.mod")))
+	testenv.WriteFile(t, stem+".info", `{"Version": "`+release.Version+`"}`)
+	testenv.WriteFile(t, filepath.Join(filepath.Dir(stem), "list"), release.Version+"\n")
 
 	for _, args := range []string{"init -b main", "add --force .", "-c user.name=test -c user.email=test@example.com commit -m Release", "tag " + release.Version} {
 		execute(t, repository, "git", strings.Fields(args)...)
@@ -91,7 +93,7 @@ func TestInstall(t *testing.T) {
 			goCommand("get -tool " + release.Path + "/cmd/hotrepo@latest")
 			goCommand("tool hotrepo init --out store")
 			// The tour of the format needs more of the dependencies.
-			putFile(t, filepath.Join(app, "hotrepo.yaml"), testenv.ReadFile(t, filepath.Join(root, "schema.example.yaml")))
+			testenv.WriteFile(t, filepath.Join(app, "hotrepo.yaml"), testenv.ReadFile(t, filepath.Join(root, "schema.example.yaml")))
 			goCommand("tool hotrepo init")
 			goCommand("generate ./...")
 			goCommand("tool hotrepo diff")
@@ -99,7 +101,7 @@ func TestInstall(t *testing.T) {
 			if got := goCommand("tool hotrepo version"); !strings.HasPrefix(got, "hotrepo "+release.Version) {
 				t.Errorf("version printed %q", got)
 			}
-			putFile(t, filepath.Join(app, "cmd", "main.go"), program)
+			testenv.WriteFile(t, filepath.Join(app, "cmd", "main.go"), program)
 			if got, want := goCommand("run ./cmd "+testenv.Database(t)), "1 first false\n1 first true\n1 of 1"; got != want {
 				t.Errorf("the program printed\n%s\nwant\n%s", got, want)
 			}

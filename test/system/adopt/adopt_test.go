@@ -1,6 +1,7 @@
-package importer_test
+package adopt
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -8,15 +9,21 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
+
 	"github.com/hotrepo/hotrepo/generator"
+	"github.com/hotrepo/hotrepo/generator/drift"
 	"github.com/hotrepo/hotrepo/generator/importer"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
+func TestMain(m *testing.M) { testenv.Main(m) }
+
 func TestAdoptAwkward(t *testing.T) {
 	t.Parallel()
-	adopt(t, testenv.Database(t, testenv.ReadFile(t, "testdata/awkward.sql")), "awkward_test.go")
+	adopt(t, testenv.Database(t, testenv.ReadFile(t, "../../../generator/importer/testdata/awkward.sql")), "awkward_test.go")
 }
 
 func TestAdoptPagila(t *testing.T) {
@@ -51,9 +58,7 @@ func restore(t *testing.T, name string) string {
 		} else {
 			_, err = conn.Exec(t.Context(), part)
 		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		check(t, err)
 	}
 	testenv.Exec(t, url, "ANALYZE")
 	return url
@@ -63,7 +68,7 @@ func restore(t *testing.T, name string) string {
 func adopt(t *testing.T, url string, moreTests ...string) {
 	t.Helper()
 	conn := connect(t, url)
-	yaml, _ := run(t, conn, importer.Options{})
+	yaml := importAll(t, conn)
 	var tables int
 	err := conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname NOT IN ('pg_catalog', 'information_schema')
@@ -72,8 +77,38 @@ func adopt(t *testing.T, url string, moreTests ...string) {
 		t.Fatalf("imported %d of %d tables (error: %v)", got, tables, err)
 	}
 	exercise(t, url, yaml, moreTests...)
-	again, _ := run(t, conn, importer.Options{})
-	equal(t, yaml, again)
+	if diff := cmp.Diff(yaml, importAll(t, conn)); diff != "" {
+		t.Errorf("a second import differs (-first +second):\n%s", diff)
+	}
+}
+
+func connect(t *testing.T, url string) *pgx.Conn {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), url)
+	check(t, err)
+	t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	return conn
+}
+
+func importAll(t *testing.T, conn *pgx.Conn) (yaml string) {
+	t.Helper()
+	result, err := importer.Import(t.Context(), conn, importer.Options{Filename: "testdata/hotrepo.yaml"})
+	check(t, err)
+	return string(result.YAML)
+}
+
+func parse(t *testing.T, yaml string) *schema.Schema {
+	t.Helper()
+	s, err := schema.Parse("hotrepo.yaml", []byte(yaml))
+	check(t, err)
+	return s
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // compiler keeps two tests from both compiling the dependencies.
@@ -84,9 +119,7 @@ func exercise(t *testing.T, url, yaml string, moreTests ...string) {
 	t.Helper()
 	m, s := testenv.NewModule(t), parse(t, yaml)
 	files, err := generator.Generate(s, filepath.Dir(m.Write("store/hotrepo.yaml", yaml)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	for name, content := range files {
 		m.Write("store/"+name, string(content))
 	}
@@ -94,9 +127,17 @@ func exercise(t *testing.T, url, yaml string, moreTests ...string) {
 		m.Write("store/"+name, testenv.ReadFile(t, "testdata/adopted/"+name))
 	}
 	m.Write("store/orders_test.go", orders(s))
+	m.Require("github.com/google/go-cmp")
 
 	testenv.Exec(t, url, string(files["support_gen.sql"]))
-	noDrift(t, connect(t, url), s)
+	findings, err := drift.Check(t.Context(), connect(t, url), s)
+	check(t, err)
+	for _, f := range findings {
+		if !f.Warning {
+			t.Error(f)
+		}
+	}
+
 	// The race detector would make these sequential tests take minutes, and optimizing
 	// their code would take longer than they do.
 	m.Env = []string{"DATABASE_URL=" + url, "REDIS_URL=" + testenv.Redis(t).URL(), "GOFLAGS=-race=false"}

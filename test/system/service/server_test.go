@@ -1,4 +1,4 @@
-package scaffold_test
+package service
 
 import (
 	"bytes"
