@@ -48,6 +48,11 @@ func publish(t *testing.T, root string) (proxy, repository string) {
 	testenv.WriteFile(t, stem+".info", `{"Version": "`+release.Version+`"}`)
 	testenv.WriteFile(t, filepath.Join(filepath.Dir(stem), "list"), release.Version+"\n")
 
+	// In a linked worktree, .git is a file, which the zip keeps. It would send these
+	// commands to the checkout's own repository.
+	if err := os.RemoveAll(filepath.Join(repository, ".git")); err != nil {
+		t.Fatal(err)
+	}
 	for _, args := range []string{"init -b main", "add --force .", "-c user.name=test -c user.email=test@example.com commit -m Release", "tag " + release.Version} {
 		execute(t, repository, "git", strings.Fields(args)...)
 	}
