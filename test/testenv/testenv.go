@@ -29,13 +29,17 @@ var (
 	})
 )
 
-// Main runs a package's tests and then stops its PostgreSQL server:
+// Main runs a package's tests, and then stops its PostgreSQL server and calls
+// any cleanups:
 //
 //	func TestMain(m *testing.M) { testenv.Main(m) }
-func Main(m *testing.M) {
+func Main(m *testing.M, cleanups ...func() error) {
 	code := m.Run()
 	if pg := started.Load(); pg != nil {
-		if err := pg.Close(); err != nil {
+		cleanups = append(cleanups, pg.Close)
+	}
+	for _, cleanup := range cleanups {
+		if err := cleanup(); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			code = 1
 		}

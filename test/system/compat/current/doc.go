@@ -1,0 +1,2 @@
+// Package store is ../hotrepo.yaml as today's generator writes it.
+package store

@@ -1,0 +1,62 @@
+package compat
+
+import (
+	"testing"
+
+	"github.com/hotrepo/hotrepo/test/testenv"
+)
+
+// eachPair runs a test on the release beside each of today's builds, and again
+// with their parts swapped. The database has the newer support objects.
+func eachPair(t *testing.T, test func(w *world, writer, reader *build)) {
+	t.Parallel()
+	for _, b := range todays {
+		for _, pair := range [][2]*build{{release, b}, {b, release}} {
+			t.Run(pair[0].name+" writes, "+pair[1].name+" reads", func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t)
+				testenv.Exec(t, w.url, b.supportSQL)
+				test(w, pair[0], pair[1])
+			})
+		}
+	}
+}
+
+func TestSideBySide(t *testing.T) {
+	eachPair(t, func(w *world, writing, reading *build) {
+		writer, reader := w.open(writing), w.open(reading)
+		writer.warm()
+		cached := w.untouchedCell()
+		if reader.warm(); w.untouchedCell() != cached {
+			w.Error("a row that the writer cached is a miss for the reader")
+		}
+		expectEachWrite(w, writer, reader, func() {})
+		writer.survey()
+	})
+}
+
+// A writer without Redis cannot drain its own journal rows, so the reader must.
+func TestSideBySideThroughTheJournal(t *testing.T) {
+	eachPair(t, func(w *world, writing, reading *build) {
+		link := testenv.Proxy(w, w.redisAddr())
+		writer, reader := w.open(writing, link.Addr()), w.open(reading)
+		link.Cut()
+		expectEachWrite(w, writer, reader, w.awaitEmptyJournal)
+	})
+}
+
+// expectEachWrite checks that, once it has settled, each write shows through the
+// reader's warm cache.
+func expectEachWrite(w *world, writer, reader *process, settle func()) {
+	before := reader.warm()
+	for _, write := range writes {
+		writer.do(write)
+		settle()
+		reader.awaitLocalTier()
+		after := reader.warm()
+		if after == before {
+			w.Errorf("%s changed nothing that is read", write)
+		}
+		before = after
+	}
+}
