@@ -4,6 +4,7 @@
 package generator
 
 import (
+	"context"
 	"errors"
 
 	"github.com/hotrepo/hotrepo/generator/ddl"
@@ -18,9 +19,9 @@ import (
 
 // Generate returns the files for s. Each go_type is looked up from outDir. Names
 // that collide and types that do not fit are returned together, as [schema.Errors].
-func Generate(s *schema.Schema, outDir string) (output.Files, error) {
+func Generate(ctx context.Context, s *schema.Schema, outDir string) (output.Files, error) {
 	p := outline.New(s)
-	files, err := gocode.Files(p, outDir)
+	files, err := gocode.Files(ctx, p, outDir)
 	mistakes, ok := errors.AsType[schema.Errors](err)
 	if err != nil && !ok {
 		return nil, err
@@ -32,14 +33,16 @@ func Generate(s *schema.Schema, outDir string) (output.Files, error) {
 		return nil, err
 	}
 	files["schema_gen.sql"], files["support_gen.sql"] = ddl.Tables(s), support.SQL(s)
-	files["openapi_gen.yaml"], err = openapi.Document(p)
+	if s.REST {
+		files["openapi_gen.yaml"], err = openapi.Document(ctx, p)
+	}
 	return files, err
 }
 
 // Explain says what each write to the tables of s invalidates, as text or as a
 // Mermaid diagram. It fails where [Generate] would.
-func Explain(s *schema.Schema, outDir string, mermaid bool) ([]byte, error) {
-	if _, err := Generate(s, outDir); err != nil {
+func Explain(ctx context.Context, s *schema.Schema, outDir string, mermaid bool) ([]byte, error) {
+	if _, err := Generate(ctx, s, outDir); err != nil {
 		return nil, err
 	}
 	if mermaid {

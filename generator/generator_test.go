@@ -1,11 +1,16 @@
 package generator_test
 
 import (
+	"bytes"
+	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +38,7 @@ func parse(t testing.TB, text string) *schema.Schema {
 
 func generate(t testing.TB, text, dir string) output.Files {
 	t.Helper()
-	files, err := generator.Generate(parse(t, text), dir)
+	files, err := generator.Generate(t.Context(), parse(t, text), dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +49,7 @@ func generate(t testing.TB, text, dir string) output.Files {
 func generateIn(t *testing.T, m *testenv.Module, folder, text string) {
 	t.Helper()
 	dir := filepath.Join(m.Dir, folder)
-	if err := output.Write(dir, generate(t, text, dir)); err != nil {
+	if err := output.Write(t.Context(), dir, generate(t, text, dir)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -65,7 +70,7 @@ func TestGolden(t *testing.T) {
 		dir := filepath.Join("testdata", folder.Name())
 		files := generate(t, goldenSchema(t, folder.Name()), dir)
 		if *update {
-			if err := output.Write(dir, files); err != nil {
+			if err := output.Write(t.Context(), dir, files); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -109,6 +114,49 @@ func TestAddingAColumnAddsOnlyItsOwnLines(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestRESTHasFilesOfItsOwn(t *testing.T) {
+	const text = "version: 1\ntables: {a: {columns: {b: text}}, a_rest: {model: B, columns: {b: text}}}\n"
+	with, without := generate(t, text, "."), generate(t, text+"rest: false\n", ".")
+	for name, content := range without {
+		if name != "hotrepo_gen.go" && !bytes.Equal(content, with[name]) || regexp.MustCompile(`OpenAPI|/rest`).Match(content) {
+			t.Errorf("with rest: false, %s is\n%s", name, content)
+		}
+		delete(with, name)
+	}
+	if got, want := slices.Sorted(maps.Keys(with)), []string{"a_rest2_gen.go", "a_rest_rest_gen.go", "openapi_gen.yaml"}; !slices.Equal(got, want) {
+		t.Errorf("rest: false drops %s, want %s", got, want)
+	}
+}
+
+func TestATableSaysOnlyItsOwnCacheSettings(t *testing.T) {
+	files := generate(t, `
+version: 1
+cache: {row_ttl: 2h, capture: true, local: true, expire_at: 03:00 UTC}
+tables:
+  usual: {primary_key: id, columns: {id: bigint}}
+  other: {primary_key: id, columns: {id: bigint}, cache: {row_ttl: 120m, list_ttl: 1s, capture: false, local: false, expire_at: false}}
+`, ".")
+	for name, want := range map[string]string{
+		"hotrepo_gen.go": "RowTTL: 2 * time.Hour,",
+		"usual_gen.go":   "Cache: hotrepoCache(),",
+		"other_gen.go":   `{ c.ListTTL = 1 * time.Second c.Capture = false c.ExpireAt = 0 c.ExpireZone = "" c.LocalRows = 0 c.MaxStale = 0 }`,
+	} {
+		if !strings.Contains(strings.Join(strings.Fields(string(files[name])), " "), want) {
+			t.Errorf("%s lacks %s:\n%s", name, want, files[name])
+		}
+	}
+}
+
+func TestGenerateHeedsItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, name := range []string{"library", "gotype"} {
+		if _, err := generator.Generate(ctx, parse(t, goldenSchema(t, name)), filepath.Join("testdata", name)); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

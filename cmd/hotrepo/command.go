@@ -92,6 +92,8 @@ func (c command) run(ctx context.Context, args []string, stdout, stderr io.Write
 		return fine
 	case errors.Is(err, errDifferent):
 		return different
+	case ctx.Err() != nil:
+		fmt.Fprintf(stderr, "hotrepo %s: stopped: %v\n", c.name, context.Cause(ctx))
 	case inSchema:
 		fmt.Fprintln(stderr, mistakes) // editors look for file:line:column at the start of a line
 	default:

@@ -12,12 +12,12 @@ import (
 func explainCommand(flags *flag.FlagSet) action {
 	path, out := schemaFlag(flags), outFlag(flags)
 	mermaid := flags.Bool("mermaid", false, "print a Mermaid diagram instead of text")
-	return func(_ context.Context, stdout, _ io.Writer) error {
+	return func(ctx context.Context, stdout, _ io.Writer) error {
 		s, err := schema.Read(*path)
 		if err != nil {
 			return err
 		}
-		text, err := generator.Explain(s, *out, *mermaid)
+		text, err := generator.Explain(ctx, s, *out, *mermaid)
 		if err != nil {
 			return err
 		}

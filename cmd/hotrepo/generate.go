@@ -14,18 +14,18 @@ import (
 func generateCommand(flags *flag.FlagSet) action {
 	path, out := schemaFlag(flags), outFlag(flags)
 	return func(ctx context.Context, _, _ io.Writer) error {
-		files, err := generatedFiles(*path, *out)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		files, err := generatedFiles(ctx, *path, *out)
+		if err != nil {
 			return err
 		}
-		return output.Write(*out, files)
+		return output.Write(ctx, *out, files)
 	}
 }
 
 func diffCommand(flags *flag.FlagSet) action {
 	path, out := schemaFlag(flags), outFlag(flags)
-	return func(_ context.Context, stdout, _ io.Writer) error {
-		files, err := generatedFiles(*path, *out)
+	return func(ctx context.Context, stdout, _ io.Writer) error {
+		files, err := generatedFiles(ctx, *path, *out)
 		if err != nil {
 			return err
 		}
@@ -38,10 +38,10 @@ func diffCommand(flags *flag.FlagSet) action {
 	}
 }
 
-func generatedFiles(path, out string) (output.Files, error) {
+func generatedFiles(ctx context.Context, path, out string) (output.Files, error) {
 	s, err := schema.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	return generator.Generate(s, out)
+	return generator.Generate(ctx, s, out)
 }

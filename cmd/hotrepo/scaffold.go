@@ -17,12 +17,12 @@ func scaffoldCommand(flags *flag.FlagSet) action {
 	out := flags.String("out", ".", "the `FOLDER` that gets service, controller and cmd/server")
 	store := flags.String("store", "", "the `FOLDER` of the generated package (default the schema's)")
 	templates := flags.String("templates", "", "a `FOLDER` of templates that replace the built-in ones")
-	return func(_ context.Context, stdout, _ io.Writer) error {
+	return func(ctx context.Context, stdout, _ io.Writer) error {
 		s, err := schema.Read(*path)
 		if err != nil {
 			return err
 		}
-		written, err := scaffold.Write(s, scaffold.Folders{Out: *out, Store: cmp.Or(*store, filepath.Dir(*path)), Templates: *templates})
+		written, err := scaffold.Write(ctx, s, scaffold.Folders{Out: *out, Store: cmp.Or(*store, filepath.Dir(*path)), Templates: *templates})
 		for _, name := range written {
 			fmt.Fprintln(stdout, "Wrote", name)
 		}

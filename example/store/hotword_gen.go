@@ -10,82 +10,98 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // HotWord is a row of hotword.
 type HotWord struct {
-	// ID is id, of type bigint, which PostgreSQL assigns.
+	// ID is assigned by PostgreSQL.
 	ID int64 `json:"id"`
-	// Title is title, of type varchar(100).
+
 	Title string `json:"title"`
-	// Sort is sort, of type integer.
+
 	Sort int32 `json:"sort"`
-	// IsShow is is_show, of type smallint.
+
 	IsShow int16 `json:"is_show"`
-	// Searches is searches, of type bigint.
+
 	Searches int64 `json:"searches"`
-	// CreateUID is create_uid, of type bigint: the actor who added the row.
+
+	// CreateUID is the actor who added the row.
 	CreateUID int64 `json:"create_uid"`
-	// CreateTime is create_time, of type timestamptz: when the row was added.
+
+	// CreateTime is when the row was added.
 	CreateTime time.Time `json:"create_time"`
-	// UpdateUID is update_uid, of type bigint: the actor who last wrote the row.
+
+	// UpdateUID is the actor who last wrote the row.
 	UpdateUID *int64 `json:"update_uid"`
-	// UpdateTime is update_time, of type timestamptz: when the row was last written.
+
+	// UpdateTime is when the row was last written.
 	UpdateTime time.Time `json:"update_time"`
-	// DeleteTime is delete_time, of type timestamptz: when the row was removed.
+
+	// DeleteTime is when the row was removed.
 	DeleteTime *time.Time `json:"delete_time"`
 }
 
+// HotWordID is the type of a row's id.
+type HotWordID = int64
+
 // HotWordAdd is a row to add.
 type HotWordAdd struct {
-	// Title is required (not empty, at most 100 characters).
+	// Title must be non-empty and at most 100 characters long.
 	Title string `json:"title"`
-	// Sort defaults to 0 (at least 0, at most 100000).
+
+	// Sort defaults to 0.
+	// It must be at least 0 and at most 100000.
 	Sort runtime.Opt[int32] `json:"sort,omitzero"`
-	// IsShow defaults to 1 (at least 0, at most 100).
+
+	// IsShow defaults to 1.
+	// It must be at least 0 and at most 100.
 	IsShow runtime.Opt[int16] `json:"is_show,omitzero"`
-	// Searches defaults to 0 (at least 0).
+
+	// Searches defaults to 0.
+	// It must be at least 0.
 	Searches runtime.Opt[int64] `json:"searches,omitzero"`
 }
 
 // HotWordEdit is a change to a row. Only the fields that are given are written.
 type HotWordEdit struct {
-	// Title sets title (not empty, at most 100 characters).
+	// Title must be non-empty and at most 100 characters long.
 	Title runtime.Opt[string] `json:"title,omitzero"`
-	// Sort sets sort (at least 0, at most 100000).
+
+	// Sort must be at least 0 and at most 100000.
 	Sort runtime.Opt[int32] `json:"sort,omitzero"`
-	// IsShow sets is_show (at least 0, at most 100).
+
+	// IsShow must be at least 0 and at most 100.
 	IsShow runtime.Opt[int16] `json:"is_show,omitzero"`
-	// Searches sets searches (at least 0).
+
+	// Searches must be at least 0.
 	Searches runtime.Opt[int64] `json:"searches,omitzero"`
+
 	// SearchesBy adds to searches atomically. The sum must keep its rules.
 	SearchesBy runtime.Opt[int64] `json:"searches_by,omitzero"`
 }
 
 // HotWordWhere selects the rows that meet every condition that is given.
 type HotWordWhere struct {
-	// IDIn selects rows whose id is one of these.
 	IDIn runtime.Opt[[]int64]
-	// Title selects rows whose title equals it.
+
 	Title runtime.Opt[string]
-	// TitlePrefix selects rows whose title begins with it.
+
 	TitlePrefix runtime.Opt[string]
-	// Sort selects rows whose sort equals it.
+
 	Sort runtime.Opt[int32]
-	// IsShow selects rows whose is_show equals it.
+
 	IsShow runtime.Opt[int16]
-	// CreateUID selects rows whose create_uid equals it.
+
 	CreateUID runtime.Opt[int64]
-	// CreateTimeGte selects rows whose create_time is at least it.
+
 	CreateTimeGte runtime.Opt[time.Time]
-	// CreateTimeLt selects rows whose create_time is less than it.
+
 	CreateTimeLt runtime.Opt[time.Time]
-	// UpdateUID selects rows whose update_uid equals it.
+
 	UpdateUID runtime.Opt[int64]
-	// UpdateTime selects rows whose update_time equals it.
+
 	UpdateTime runtime.Opt[time.Time]
-	// UpdateTimeGte selects rows whose update_time is at least it.
+
 	UpdateTimeGte runtime.Opt[time.Time]
 }
 
@@ -107,12 +123,16 @@ const (
 // HotWordQuery asks for one page of a list.
 type HotWordQuery struct {
 	Where HotWordWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []HotWordOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -293,16 +313,10 @@ var hotWordTable = engine.NewTable(hotWordDecode, hotWordEncodeID, engine.Spec{
 		hotWordByTitle,
 	},
 	Order: []string{"-sort"},
-	Cache: &engine.Cache{
-		RowTTL:    24 * time.Hour,
-		ListTTL:   5 * time.Minute,
-		NullTTL:   30 * time.Second,
-		Jitter:    0.1,
-		LockTTL:   5 * time.Second,
-		LockWait:  1 * time.Second,
-		LocalRows: 10000,
-		MaxStale:  1 * time.Second,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.LocalRows = 10000
+		c.MaxStale = 1 * time.Second
+	}),
 	SQL: engine.SQL{
 		List:   hotWordListSQL,
 		Count:  hotWordCountSQL,
@@ -379,69 +393,4 @@ func (e *HotWordEdit) values() (v engine.Values) {
 func (e *HotWordEdit) UnmarshalJSON(data []byte) error {
 	type plain HotWordEdit
 	return hotWordTable.Unmarshal(data, (*plain)(e))
-}
-
-// HotWordID is the type of a row's id.
-type HotWordID = int64
-
-// HotWordREST describes the table to package rest.
-var HotWordREST = &wire.Resource[HotWord, HotWordID, HotWordAdd, HotWordEdit, HotWordQuery]{
-	Table: "hotword",
-	Row: func(r *HotWord) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("title", &r.Title, wire.Text, 0),
-			wire.Plain("sort", &r.Sort, wire.Int32, 0),
-			wire.Plain("is_show", &r.IsShow, wire.Int16, 0),
-			wire.Plain("searches", &r.Searches, wire.Int64, 0),
-			wire.Plain("create_uid", &r.CreateUID, wire.Int64, 0),
-			wire.Plain("create_time", &r.CreateTime, wire.Timestamp, 0),
-			wire.Plain("update_uid", &r.UpdateUID, wire.Pointer(wire.Int64), 0),
-			wire.Plain("update_time", &r.UpdateTime, wire.Timestamp, 0),
-			wire.Plain("delete_time", &r.DeleteTime, wire.Pointer(wire.Timestamp), 0),
-		}
-	},
-	Key: func(id *HotWordID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *HotWordAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("title", &a.Title, wire.Text, wire.Required),
-			wire.Optional("sort", &a.Sort, wire.Int32, 0),
-			wire.Optional("is_show", &a.IsShow, wire.Int16, 0),
-			wire.Optional("searches", &a.Searches, wire.Int64, 0),
-		}
-	},
-	Edit: func(e *HotWordEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("title", &e.Title, wire.Text, 0),
-			wire.Optional("sort", &e.Sort, wire.Int32, 0),
-			wire.Optional("is_show", &e.IsShow, wire.Int16, 0),
-			wire.Optional("searches", &e.Searches, wire.Int64, 0),
-			wire.Optional("searches_by", &e.SearchesBy, wire.Int64, 0),
-		}
-	},
-	Query: func(q *HotWordQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("id_in", &q.Where.IDIn, wire.Array(wire.Int64), 0),
-			wire.Optional("title", &q.Where.Title, wire.Text, 0),
-			wire.Optional("title_prefix", &q.Where.TitlePrefix, wire.Text, 0),
-			wire.Optional("sort", &q.Where.Sort, wire.Int32, 0),
-			wire.Optional("is_show", &q.Where.IsShow, wire.Int16, 0),
-			wire.Optional("create_uid", &q.Where.CreateUID, wire.Int64, 0),
-			wire.Optional("create_time_gte", &q.Where.CreateTimeGte, wire.Timestamp, 0),
-			wire.Optional("create_time_lt", &q.Where.CreateTimeLt, wire.Timestamp, 0),
-			wire.Optional("update_uid", &q.Where.UpdateUID, wire.Int64, 0),
-			wire.Optional("update_time", &q.Where.UpdateTime, wire.Timestamp, 0),
-			wire.Optional("update_time_gte", &q.Where.UpdateTimeGte, wire.Timestamp, 0),
-			wire.Order(&q.OrderBy, []HotWordOrderBy{
-				HotWordBySortAsc, HotWordBySortDesc,
-				HotWordByCreateTimeAsc, HotWordByCreateTimeDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*HotWordAdd).values,
 }

@@ -5,64 +5,65 @@ package store
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
 // OrderItem is a row of order_items.
 type OrderItem struct {
-	// OrderID is order_id, of type bigint.
 	OrderID int64 `json:"order_id"`
-	// LineNo is line_no, of type integer.
+
 	LineNo int32 `json:"line_no"`
-	// ProductID is product_id, of type bigint.
+
 	ProductID int64 `json:"product_id"`
-	// Quantity is quantity, of type integer.
+
 	Quantity int32 `json:"quantity"`
-	// Price is price, of type numeric(10,2).
+
 	Price decimal.Decimal `json:"price"`
 }
 
+// OrderItemID is the type of a row's id.
+type OrderItemID = OrderItemKey
+
 // OrderItemKey is the id of a row.
 type OrderItemKey struct {
-	// OrderID is order_id, of type bigint.
 	OrderID int64 `json:"order_id"`
-	// LineNo is line_no, of type integer.
+
 	LineNo int32 `json:"line_no"`
 }
 
 // OrderItemAdd is a row to add.
 type OrderItemAdd struct {
-	// OrderID is required.
 	OrderID int64 `json:"order_id"`
-	// LineNo is required (at least 1).
+
+	// LineNo must be at least 1.
 	LineNo int32 `json:"line_no"`
-	// ProductID is required.
+
 	ProductID int64 `json:"product_id"`
-	// Quantity is required (at least 1).
+
+	// Quantity must be at least 1.
 	Quantity int32 `json:"quantity"`
-	// Price is required (at least 0).
+
+	// Price must be at least 0.
 	Price decimal.Decimal `json:"price"`
 }
 
 // OrderItemEdit is a change to a row. Only the fields that are given are written.
 type OrderItemEdit struct {
-	// ProductID sets product_id.
 	ProductID runtime.Opt[int64] `json:"product_id,omitzero"`
-	// Quantity sets quantity (at least 1).
+
+	// Quantity must be at least 1.
 	Quantity runtime.Opt[int32] `json:"quantity,omitzero"`
-	// Price sets price (at least 0).
+
+	// Price must be at least 0.
 	Price runtime.Opt[decimal.Decimal] `json:"price,omitzero"`
 }
 
 // OrderItemWhere selects the rows that meet every condition that is given.
 type OrderItemWhere struct {
-	// OrderID selects rows whose order_id equals it.
 	OrderID runtime.Opt[int64]
 }
 
@@ -72,12 +73,16 @@ type OrderItemOrderBy string
 // OrderItemQuery asks for one page of a list.
 type OrderItemQuery struct {
 	Where OrderItemWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []OrderItemOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -257,14 +262,7 @@ var orderItemTable = engine.NewTable(orderItemDecode, orderItemEncodeID, engine.
 	Cascades: []engine.Cascade{
 		{Parent: "orders", References: []string{"id"}, Columns: []string{"order_id"}, OnDelete: engine.Deletes},
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   orderItemListSQL,
 		Count:  orderItemCountSQL,
@@ -339,51 +337,4 @@ func (e *OrderItemEdit) values() (v engine.Values) {
 func (e *OrderItemEdit) UnmarshalJSON(data []byte) error {
 	type plain OrderItemEdit
 	return orderItemTable.Unmarshal(data, (*plain)(e))
-}
-
-// OrderItemID is the type of a row's id.
-type OrderItemID = OrderItemKey
-
-// OrderItemREST describes the table to package rest.
-var OrderItemREST = &wire.Resource[OrderItem, OrderItemID, OrderItemAdd, OrderItemEdit, OrderItemQuery]{
-	Table: "order_items",
-	Row: func(r *OrderItem) []wire.Field {
-		return []wire.Field{
-			wire.Plain("order_id", &r.OrderID, wire.Int64, 0),
-			wire.Plain("line_no", &r.LineNo, wire.Int32, 0),
-			wire.Plain("product_id", &r.ProductID, wire.Int64, 0),
-			wire.Plain("quantity", &r.Quantity, wire.Int32, 0),
-			wire.Plain("price", &r.Price, wire.Numeric, 0),
-		}
-	},
-	Key: func(id *OrderItemID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("order_id", &id.OrderID, wire.Int64, wire.Required),
-			wire.Plain("line_no", &id.LineNo, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *OrderItemAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("order_id", &a.OrderID, wire.Int64, wire.Required),
-			wire.Plain("line_no", &a.LineNo, wire.Int32, wire.Required),
-			wire.Plain("product_id", &a.ProductID, wire.Int64, wire.Required),
-			wire.Plain("quantity", &a.Quantity, wire.Int32, wire.Required),
-			wire.Plain("price", &a.Price, wire.Numeric, wire.Required),
-		}
-	},
-	Edit: func(e *OrderItemEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("product_id", &e.ProductID, wire.Int64, 0),
-			wire.Optional("quantity", &e.Quantity, wire.Int32, 0),
-			wire.Optional("price", &e.Price, wire.Numeric, 0),
-		}
-	},
-	Query: func(q *OrderItemQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("order_id", &q.Where.OrderID, wire.Int64, 0),
-			wire.Order(&q.OrderBy, []OrderItemOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*OrderItemAdd).values,
 }

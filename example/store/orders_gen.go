@@ -10,51 +10,55 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
 // Order is a row of orders.
 type Order struct {
-	// ID is id, of type bigint, which PostgreSQL assigns.
+	// ID is assigned by PostgreSQL.
 	ID int64 `json:"id"`
-	// UserID is user_id, of type bigint.
+
 	UserID int64 `json:"user_id"`
-	// Status is status, of type "order_status".
+
 	Status OrderStatus `json:"status"`
-	// Total is total, of type numeric(12,2).
+
 	Total decimal.Decimal `json:"total"`
-	// CreatedAt is created_at, of type timestamptz: when the row was added.
+
+	// CreatedAt is when the row was added.
 	CreatedAt time.Time `json:"created_at"`
 }
 
+// OrderID is the type of a row's id.
+type OrderID = int64
+
 // OrderAdd is a row to add.
 type OrderAdd struct {
-	// UserID is required.
 	UserID int64 `json:"user_id"`
+
 	// Status defaults to 'placed'.
 	Status runtime.Opt[OrderStatus] `json:"status,omitzero"`
-	// Total defaults to 0 (at least 0).
+
+	// Total defaults to 0.
+	// It must be at least 0.
 	Total runtime.Opt[decimal.Decimal] `json:"total,omitzero"`
 }
 
 // OrderEdit is a change to a row. Only the fields that are given are written.
 type OrderEdit struct {
-	// UserID sets user_id.
 	UserID runtime.Opt[int64] `json:"user_id,omitzero"`
-	// Status sets status.
+
 	Status runtime.Opt[OrderStatus] `json:"status,omitzero"`
-	// Total sets total (at least 0).
+
+	// Total must be at least 0.
 	Total runtime.Opt[decimal.Decimal] `json:"total,omitzero"`
 }
 
 // OrderWhere selects the rows that meet every condition that is given.
 type OrderWhere struct {
-	// UserID selects rows whose user_id equals it.
 	UserID runtime.Opt[int64]
-	// Status selects rows whose status equals it.
+
 	Status runtime.Opt[OrderStatus]
-	// StatusIn selects rows whose status is one of these.
+
 	StatusIn runtime.Opt[[]OrderStatus]
 }
 
@@ -70,12 +74,16 @@ const (
 // OrderQuery asks for one page of a list.
 type OrderQuery struct {
 	Where OrderWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []OrderOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -228,14 +236,7 @@ var orderTable = engine.NewTable(orderDecode, orderEncodeID, engine.Spec{
 		orderUnderUser,
 	},
 	Order: []string{"-created_at"},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   orderListSQL,
 		Count:  orderCountSQL,
@@ -300,52 +301,4 @@ func (e *OrderEdit) values() (v engine.Values) {
 func (e *OrderEdit) UnmarshalJSON(data []byte) error {
 	type plain OrderEdit
 	return orderTable.Unmarshal(data, (*plain)(e))
-}
-
-// OrderID is the type of a row's id.
-type OrderID = int64
-
-// OrderREST describes the table to package rest.
-var OrderREST = &wire.Resource[Order, OrderID, OrderAdd, OrderEdit, OrderQuery]{
-	Table: "orders",
-	Row: func(r *Order) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("user_id", &r.UserID, wire.Int64, 0),
-			wire.Plain("status", &r.Status, wire.Enum[OrderStatus](), 0),
-			wire.Plain("total", &r.Total, wire.Numeric, 0),
-			wire.Plain("created_at", &r.CreatedAt, wire.Timestamp, 0),
-		}
-	},
-	Key: func(id *OrderID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *OrderAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("user_id", &a.UserID, wire.Int64, wire.Required),
-			wire.Optional("status", &a.Status, wire.Enum[OrderStatus](), 0),
-			wire.Optional("total", &a.Total, wire.Numeric, 0),
-		}
-	},
-	Edit: func(e *OrderEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("user_id", &e.UserID, wire.Int64, 0),
-			wire.Optional("status", &e.Status, wire.Enum[OrderStatus](), 0),
-			wire.Optional("total", &e.Total, wire.Numeric, 0),
-		}
-	},
-	Query: func(q *OrderQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("user_id", &q.Where.UserID, wire.Int64, 0),
-			wire.Optional("status", &q.Where.Status, wire.Enum[OrderStatus](), 0),
-			wire.Optional("status_in", &q.Where.StatusIn, wire.Array(wire.Enum[OrderStatus]()), 0),
-			wire.Order(&q.OrderBy, []OrderOrderBy{
-				OrderByCreatedAtAsc, OrderByCreatedAtDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*OrderAdd).values,
 }

@@ -5,66 +5,76 @@ package store
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
 // Product is a row of products.
 type Product struct {
-	// ID is id, of type bigint, which PostgreSQL assigns.
+	// ID is assigned by PostgreSQL.
 	ID int64 `json:"id"`
-	// Sku is sku, of type varchar(32).
+
 	Sku string `json:"sku"`
-	// Name is name, of type text.
+
 	Name string `json:"name"`
-	// Price is price, of type numeric(10,2).
+
 	Price decimal.Decimal `json:"price"`
-	// Stock is stock, of type integer.
+
 	Stock int32 `json:"stock"`
-	// Version is version, of type integer, which each write increases.
+
+	// Version increases with each write.
 	Version int32 `json:"version"`
 }
 
+// ProductID is the type of a row's id.
+type ProductID = int64
+
 // ProductAdd is a row to add.
 type ProductAdd struct {
-	// Sku is required (not empty, at most 32 characters).
+	// Sku must be non-empty and at most 32 characters long.
 	Sku string `json:"sku"`
-	// Name is required (not empty).
+
+	// Name must be non-empty.
 	Name string `json:"name"`
-	// Price is required (at least 0).
+
+	// Price must be at least 0.
 	Price decimal.Decimal `json:"price"`
-	// Stock defaults to 0 (at least 0).
+
+	// Stock defaults to 0.
+	// It must be at least 0.
 	Stock runtime.Opt[int32] `json:"stock,omitzero"`
 }
 
 // ProductEdit is a change to a row. Only the fields that are given are written.
 type ProductEdit struct {
-	// Sku sets sku (not empty, at most 32 characters).
+	// Sku must be non-empty and at most 32 characters long.
 	Sku runtime.Opt[string] `json:"sku,omitzero"`
-	// Name sets name (not empty).
+
+	// Name must be non-empty.
 	Name runtime.Opt[string] `json:"name,omitzero"`
-	// Price sets price (at least 0).
+
+	// Price must be at least 0.
 	Price runtime.Opt[decimal.Decimal] `json:"price,omitzero"`
-	// Stock sets stock (at least 0).
+
+	// Stock must be at least 0.
 	Stock runtime.Opt[int32] `json:"stock,omitzero"`
+
 	// StockBy adds to stock atomically. The sum must keep its rules.
 	StockBy runtime.Opt[int32] `json:"stock_by,omitzero"`
+
 	// IfVersion fails the edit with ErrVersionMismatch unless version has this value.
 	IfVersion runtime.Opt[int32] `json:"if_version,omitzero"`
 }
 
 // ProductWhere selects the rows that meet every condition that is given.
 type ProductWhere struct {
-	// NameContains selects rows whose name contains it.
 	NameContains runtime.Opt[string]
-	// PriceGte selects rows whose price is at least it.
+
 	PriceGte runtime.Opt[decimal.Decimal]
-	// PriceLte selects rows whose price is at most it.
+
 	PriceLte runtime.Opt[decimal.Decimal]
 }
 
@@ -80,12 +90,16 @@ const (
 // ProductQuery asks for one page of a list.
 type ProductQuery struct {
 	Where ProductWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []ProductOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -241,15 +255,9 @@ var productTable = engine.NewTable(productDecode, productEncodeID, engine.Spec{
 	Unique: []*engine.Lookup{
 		productBySku,
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-		Capture:  true,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.Capture = true
+	}),
 	SQL: engine.SQL{
 		List:   productListSQL,
 		Count:  productCountSQL,
@@ -310,58 +318,4 @@ func (e *ProductEdit) values() (v engine.Values) {
 func (e *ProductEdit) UnmarshalJSON(data []byte) error {
 	type plain ProductEdit
 	return productTable.Unmarshal(data, (*plain)(e))
-}
-
-// ProductID is the type of a row's id.
-type ProductID = int64
-
-// ProductREST describes the table to package rest.
-var ProductREST = &wire.Resource[Product, ProductID, ProductAdd, ProductEdit, ProductQuery]{
-	Table: "products",
-	Row: func(r *Product) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("sku", &r.Sku, wire.Text, 0),
-			wire.Plain("name", &r.Name, wire.Text, 0),
-			wire.Plain("price", &r.Price, wire.Numeric, 0),
-			wire.Plain("stock", &r.Stock, wire.Int32, 0),
-			wire.Plain("version", &r.Version, wire.Int32, 0),
-		}
-	},
-	Key: func(id *ProductID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *ProductAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("sku", &a.Sku, wire.Text, wire.Required),
-			wire.Plain("name", &a.Name, wire.Text, wire.Required),
-			wire.Plain("price", &a.Price, wire.Numeric, wire.Required),
-			wire.Optional("stock", &a.Stock, wire.Int32, 0),
-		}
-	},
-	Edit: func(e *ProductEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("sku", &e.Sku, wire.Text, 0),
-			wire.Optional("name", &e.Name, wire.Text, 0),
-			wire.Optional("price", &e.Price, wire.Numeric, 0),
-			wire.Optional("stock", &e.Stock, wire.Int32, 0),
-			wire.Optional("stock_by", &e.StockBy, wire.Int32, 0),
-			wire.Optional("if_version", &e.IfVersion, wire.Int32, 0),
-		}
-	},
-	Query: func(q *ProductQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("name_contains", &q.Where.NameContains, wire.Text, 0),
-			wire.Optional("price_gte", &q.Where.PriceGte, wire.Numeric, 0),
-			wire.Optional("price_lte", &q.Where.PriceLte, wire.Numeric, 0),
-			wire.Order(&q.OrderBy, []ProductOrderBy{
-				ProductByPriceAsc, ProductByPriceDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values:    (*ProductAdd).values,
-	Versioned: true,
 }

@@ -5,43 +5,45 @@ package store
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // User is a row of users.
 type User struct {
-	// ID is id, of type bigint, which PostgreSQL assigns.
+	// ID is assigned by PostgreSQL.
 	ID int64 `json:"id"`
-	// Email is email, of type varchar(254).
+
 	Email string `json:"email"`
-	// Name is name, of type text.
+
 	Name string `json:"name"`
 }
 
+// UserID is the type of a row's id.
+type UserID = int64
+
 // UserAdd is a row to add.
 type UserAdd struct {
-	// Email is required (not empty, at most 254 characters).
+	// Email must be non-empty and at most 254 characters long.
 	Email string `json:"email"`
-	// Name is required (not empty).
+
+	// Name must be non-empty.
 	Name string `json:"name"`
 }
 
 // UserEdit is a change to a row. Only the fields that are given are written.
 type UserEdit struct {
-	// Email sets email (not empty, at most 254 characters).
+	// Email must be non-empty and at most 254 characters long.
 	Email runtime.Opt[string] `json:"email,omitzero"`
-	// Name sets name (not empty).
+
+	// Name must be non-empty.
 	Name runtime.Opt[string] `json:"name,omitzero"`
 }
 
 // UserWhere selects the rows that meet every condition that is given.
 type UserWhere struct {
-	// NamePrefix selects rows whose name begins with it.
 	NamePrefix runtime.Opt[string]
 }
 
@@ -57,12 +59,16 @@ const (
 // UserQuery asks for one page of a list.
 type UserQuery struct {
 	Where UserWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []UserOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -209,14 +215,7 @@ var userTable = engine.NewTable(userDecode, userEncodeID, engine.Spec{
 	Unique: []*engine.Lookup{
 		userByEmail,
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   userListSQL,
 		Count:  userCountSQL,
@@ -266,46 +265,4 @@ func (e *UserEdit) values() (v engine.Values) {
 func (e *UserEdit) UnmarshalJSON(data []byte) error {
 	type plain UserEdit
 	return userTable.Unmarshal(data, (*plain)(e))
-}
-
-// UserID is the type of a row's id.
-type UserID = int64
-
-// UserREST describes the table to package rest.
-var UserREST = &wire.Resource[User, UserID, UserAdd, UserEdit, UserQuery]{
-	Table: "users",
-	Row: func(r *User) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("email", &r.Email, wire.Text, 0),
-			wire.Plain("name", &r.Name, wire.Text, 0),
-		}
-	},
-	Key: func(id *UserID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *UserAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("email", &a.Email, wire.Text, wire.Required),
-			wire.Plain("name", &a.Name, wire.Text, wire.Required),
-		}
-	},
-	Edit: func(e *UserEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("email", &e.Email, wire.Text, 0),
-			wire.Optional("name", &e.Name, wire.Text, 0),
-		}
-	},
-	Query: func(q *UserQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("name_prefix", &q.Where.NamePrefix, wire.Text, 0),
-			wire.Order(&q.OrderBy, []UserOrderBy{
-				UserByNameAsc, UserByNameDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*UserAdd).values,
 }

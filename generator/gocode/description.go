@@ -3,7 +3,6 @@ package gocode
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dave/jennifer/jen"
 
@@ -68,12 +67,10 @@ var autoTraits = map[schema.Auto]string{
 }
 
 func (f *tableFile) traits(c *schema.Column) jen.Code {
-	var all *jen.Statement
+	var traits []string
 	add := func(has bool, name string) {
-		if has && all == nil {
-			all = engine(name)
-		} else if has {
-			all.Op("|").Add(engine(name))
+		if has {
+			traits = append(traits, name)
 		}
 	}
 	add(c.Nullable, "Nullable")
@@ -82,10 +79,10 @@ func (f *tableFile) traits(c *schema.Column) jen.Code {
 	add(c.Sort, "Sortable")
 	add(c.Scope, "Scope")
 	add(c.Auto != "", autoTraits[c.Auto])
-	if all == nil {
+	if traits == nil {
 		return jen.Lit(0)
 	}
-	return all
+	return union(enginePath, traits)
 }
 
 func (f *tableFile) column(c *schema.Column) jen.Code {
@@ -158,7 +155,7 @@ func (f *tableFile) spec() (fs fields) {
 	fs.add(t.Cascades != nil, "Cascades", jen.Index().Add(engine("Cascade")), lines(each(t.Cascades, cascadeLiteral)...))
 	fs.add(t.Order != nil, "Order", jen.Index().String().Values(each(t.Order, func(s schema.Sort) jen.Code { return jen.Lit(outline.OrderText(s)) })...))
 	if t.Cache != nil {
-		fs.add(true, "Cache", jen.Op("&").Add(engine("Cache")), lines(cacheFields(t.Cache)...))
+		fs.add(true, "Cache", ownCache(f.pkg.Schema.Cache, *t.Cache))
 	}
 	fs.add(true, "SQL", engine("SQL"), lines(each(f.general(), func(s statement) jen.Code { return keyed(s.name, jen.Id(t.Var(s.name+"SQL"))) })...))
 	return fs
@@ -173,33 +170,4 @@ func cascadeLiteral(l cascade.Link) jen.Code {
 	fs.add(l.OnDelete != cascade.None, "OnDelete", engine(effects[l.OnDelete]))
 	fs.add(l.OnUpdate != cascade.None, "OnUpdate", engine(effects[l.OnUpdate]))
 	return jen.Values(fs...)
-}
-
-func cacheFields(c *schema.Cache) (fs fields) {
-	addDuration := func(key string, d time.Duration) { fs.add(d != 0, key, duration(d)) }
-	addDuration("RowTTL", c.RowTTL)
-	addDuration("ListTTL", c.ListTTL)
-	addDuration("NullTTL", c.NullTTL)
-	fs.add(c.Jitter != 0, "Jitter", jen.Lit(c.Jitter))
-	addDuration("LockTTL", c.LockTTL)
-	addDuration("LockWait", c.LockWait)
-	addDuration("RefreshAhead", c.RefreshAhead)
-	fs.add(c.RefreshShare != 0, "RefreshShare", jen.Lit(c.RefreshShare))
-	fs.add(c.Capture, "Capture", jen.True())
-	if at := c.ExpireAt; at != nil {
-		addDuration("ExpireAt", time.Duration(at.Hour)*time.Hour+time.Duration(at.Minute)*time.Minute)
-		fs.add(true, "ExpireZone", jen.Lit(at.Zone))
-	}
-	if c.Local != nil {
-		fs.add(true, "LocalRows", jen.Lit(c.Local.MaxRows))
-		addDuration("MaxStale", c.Local.MaxStale)
-	}
-	return fs
-}
-
-// duration spells d in the largest unit that divides it.
-func duration(d time.Duration) jen.Code {
-	units := []time.Duration{time.Hour, time.Minute, time.Second, time.Millisecond, time.Nanosecond}
-	i := slices.IndexFunc(units, func(unit time.Duration) bool { return d%unit == 0 })
-	return jen.Lit(int(d/units[i])).Op("*").Qual("time", strings.Fields("Hour Minute Second Millisecond Nanosecond")[i])
 }

@@ -3,6 +3,7 @@ package gocode
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -28,8 +29,8 @@ const (
 
 // Files returns the Go files of p. Each go_type is looked up from outDir, and a
 // mistake in one is returned as [schema.Errors].
-func Files(p *outline.Package, outDir string) (output.Files, error) {
-	types, err := resolveTypes(p.Schema, outDir)
+func Files(ctx context.Context, p *outline.Package, outDir string) (output.Files, error) {
+	types, err := resolveTypes(ctx, p.Schema, outDir)
 	if err != nil {
 		return nil, err
 	}
@@ -38,23 +39,31 @@ func Files(p *outline.Package, outDir string) (output.Files, error) {
 		return nil, err
 	}
 	for _, t := range p.Tables {
-		f := &tableFile{newFile(p.Schema, types), t, types}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		f := &tableFile{newFile(p.Schema, types), p, t, types}
 		f.models()
 		f.repository()
 		f.statements()
 		f.description()
 		f.mappings()
-		f.rest()
-		if files[t.File], err = render(f.File); err != nil {
+		if files[t.File], err = render(f.File); err == nil && p.Schema.REST {
+			f.File = newFile(p.Schema, types)
+			f.rest()
+			files[t.RESTFile], err = render(f.File)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("table %s: %w", t.Name, err)
 		}
 	}
 	return files, nil
 }
 
-// A tableFile is the file of one table.
+// A tableFile is a file of one table.
 type tableFile struct {
 	*jen.File
+	pkg   *outline.Package
 	t     *outline.Table
 	types *goTypes
 }
@@ -115,6 +124,31 @@ func doc(format string, args ...any) *jen.Statement {
 		s.Comment("// " + line).Line()
 	}
 	return s
+}
+
+// field returns a field of a struct, under a comment if there is anything to say.
+func field(name string, goType jen.Code, comment string) *jen.Statement {
+	if comment == "" {
+		return jen.Id(name).Add(goType)
+	}
+	return doc("%s %s", name, comment).Id(name).Add(goType)
+}
+
+// apart puts an empty line between the fields of a struct. gofmt aligns only
+// those that touch, so a new field changes no line of its neighbours.
+func apart(fields []jen.Code) []jen.Code {
+	for i := 1; i < len(fields); i++ {
+		fields[i] = jen.Line().Add(fields[i])
+	}
+	return fields
+}
+
+// union returns the constants of package path joined by |, or its Ordinary for none.
+func union(path string, traits []string) jen.Code {
+	if len(traits) == 0 {
+		return jen.Qual(path, "Ordinary")
+	}
+	return jen.Union(each(traits, func(trait string) jen.Code { return jen.Qual(path, trait) })...)
 }
 
 // shown returns users' text in a form that cannot end a comment.

@@ -82,7 +82,7 @@ func TestGoTypeMistakesAreReportedTogether(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = gocode.Files(outline.New(s), testenv.NewModule(t).Dir)
+	_, err = gocode.Files(t.Context(), outline.New(s), testenv.NewModule(t).Dir)
 	if err == nil || strings.Count(err.Error(), "\n")+1 != len(mistakes) {
 		t.Fatalf("got\n%v", err)
 	}

@@ -2,6 +2,7 @@ package gocode
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -10,11 +11,13 @@ import (
 	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
-// models writes the exported structs. Every field has a comment, which also keeps
-// gofmt from realigning its neighbours when one is added.
+// models writes the exported types.
 func (f *tableFile) models() {
 	t := f.t
 	f.structType("", fmt.Sprintf("is a row of %s.", shown(t.Name.String())), each(t.Columns, f.rowField))
+	if t.Key != nil {
+		f.Add(doc("%s%s is the type of a row's id.", t.Model, outline.IDType)).Type().Id(t.Model + outline.IDType).Op("=").Add(f.idType()).Line()
+	}
 	if len(t.Key) > 1 {
 		f.structType(outline.KeyType, "is the id of a row.", each(t.Key, f.rowField))
 	}
@@ -37,7 +40,7 @@ func (f *tableFile) models() {
 
 func (f *tableFile) structType(suffix, comment string, fields []jen.Code) {
 	name := f.t.Model + suffix
-	f.Add(doc("%s %s", name, comment)).Type().Id(name).Struct(fields...).Line()
+	f.Add(doc("%s %s", name, comment)).Type().Id(name).Struct(apart(fields)...).Line()
 }
 
 func jsonTag(name, options string) map[string]string {
@@ -52,27 +55,32 @@ func (f *tableFile) rowField(c *schema.Column) jen.Code {
 	if c.Hidden {
 		tag["json"] = "-"
 	}
-	return doc("%s is %s, of type %s%s.", c.Field, shown(c.Name), shown(c.Type.SQL), filledWith(c)).Id(c.Field).Add(f.types.field(c)).Tag(tag)
+	return field(c.Field, f.types.field(c), meaning(c)).Tag(tag)
 }
 
-func filledWith(c *schema.Column) string {
+var autoMeanings = map[schema.Auto]string{
+	schema.CreatedAt: "is when the row was added.",
+	schema.UpdatedAt: "is when the row was last written.",
+	schema.DeletedAt: "is when the row was removed.",
+	schema.CreatedBy: "is the actor who added the row.",
+	schema.UpdatedBy: "is the actor who last wrote the row.",
+	schema.Version:   "increases with each write.",
+}
+
+// meaning returns what the name and the type of c's field leave unsaid, if anything.
+func meaning(c *schema.Column) string {
 	switch {
 	case c.Identity:
-		return ", which PostgreSQL assigns"
+		return "is assigned by PostgreSQL."
 	case c.Generated != "":
-		return ", which PostgreSQL computes"
+		return "is computed by PostgreSQL."
+	case c.Type.Kind == schema.KindOther && c.GoType == "":
+		return "is PostgreSQL's text for " + shown(c.Type.SQL) + "."
 	}
-	return map[schema.Auto]string{
-		schema.CreatedAt: ": when the row was added",
-		schema.UpdatedAt: ": when the row was last written",
-		schema.DeletedAt: ": when the row was removed",
-		schema.CreatedBy: ": the actor who added the row",
-		schema.UpdatedBy: ": the actor who last wrote the row",
-		schema.Version:   ", which each write increases",
-	}[c.Auto]
+	return autoMeanings[c.Auto]
 }
 
-// limits returns the end of a sentence about c's rules.
+// limits returns a sentence about c's rules that lacks its subject, or nothing.
 func limits(c *schema.Column) string {
 	var all []string
 	add := func(when bool, format string, args ...any) {
@@ -81,57 +89,67 @@ func limits(c *schema.Column) string {
 		}
 	}
 	r := c.Rules
-	add(r.Required, "not empty")
+	add(r.Required, "non-empty")
 	add(r.Min != "", "at least %s", r.Min)
 	add(r.Max != "", "at most %s", r.Max)
-	add(r.MinLength > 0, "at least %d characters", r.MinLength)
-	add(r.MaxLength > 0, "at most %d characters", r.MaxLength)
-	add(r.Pattern != "", "matching %s", shown(r.Pattern))
+	add(r.MinLength > 0, "at least %d characters long", r.MinLength)
+	add(r.MaxLength > 0, "at most %d characters long", r.MaxLength)
+	add(r.Pattern != "", "a match for %s", shown(r.Pattern))
 	add(r.OneOf != nil, "one of %q", r.OneOf)
 	if all == nil {
-		return "."
+		return ""
 	}
-	return " (" + strings.Join(all, ", ") + ")."
+	return "must be " + strings.Join(all, " and ") + "."
+}
+
+// sentences joins what is said of one subject, which each of predicates lacks.
+func sentences(predicates ...string) string {
+	return strings.Join(slices.DeleteFunc(predicates, func(p string) bool { return p == "" }), "\nIt ")
 }
 
 func (f *tableFile) addFields() (fields []jen.Code) {
 	for _, c := range f.t.Columns {
-		comment, goType, options := "is required", f.types.field(c), ""
-		switch {
-		case !outline.Settable(c):
+		if !outline.Settable(c) {
 			continue
-		case c.DefaultSQL != "":
-			comment, goType, options = "defaults to "+shown(c.DefaultSQL), opt(goType), ",omitzero"
-		case c.Nullable:
-			comment = "is NULL if nil"
 		}
-		fields = append(fields, doc("%s %s%s", c.Field, comment, limits(c)).Id(c.Field).Add(goType).Tag(jsonTag(outline.JSONName(c), options)))
+		defaults, goType, options := "", f.types.field(c), ""
+		if c.DefaultSQL != "" {
+			defaults, goType, options = "defaults to "+shown(c.DefaultSQL)+".", opt(goType), ",omitzero"
+		}
+		fields = append(fields, field(c.Field, goType, sentences(defaults, limits(c))).Tag(jsonTag(outline.JSONName(c), options)))
 	}
 	return fields
 }
 
 func (f *tableFile) editFields() (fields []jen.Code) {
-	field := func(name, key string, goType jen.Code, comment string) {
-		fields = append(fields, doc("%s %s", name, comment).Id(name).Add(opt(goType)).Tag(jsonTag(key, ",omitzero")))
+	add := func(name, key string, goType jen.Code, predicates ...string) {
+		fields = append(fields, field(name, opt(goType), sentences(predicates...)).Tag(jsonTag(key, ",omitzero")))
 	}
 	for _, c := range f.t.Columns {
 		if f.t.Editable(c) {
-			field(c.Field, outline.JSONName(c), f.types.field(c), "sets "+shown(c.Name)+limits(c))
+			add(c.Field, outline.JSONName(c), f.types.field(c), limits(c))
 		}
 		if c.Counter {
-			field(c.Field+"By", outline.JSONName(c)+"_by", f.types.value(c), "adds to "+shown(c.Name)+" atomically. The sum must keep its rules.")
+			add(c.Field+"By", outline.JSONName(c)+"_by", f.types.value(c), "adds to "+shown(c.Name)+" atomically. The sum must keep its rules.")
 		}
 		if c.Auto == schema.Version {
-			field("IfVersion", "if_version", jen.Id(builtins[c.Type.Kind].name), "fails the edit with ErrVersionMismatch unless "+shown(c.Name)+" has this value.")
+			add("IfVersion", "if_version", jen.Id(builtins[c.Type.Kind].name), "fails the edit with ErrVersionMismatch unless "+shown(c.Name)+" has this value.")
 		}
 	}
 	return fields
 }
 
-var filterWords = map[schema.Filter]string{
-	schema.Eq: "equals it", schema.Ne: "is neither it nor NULL", schema.In: "is one of these",
-	schema.Lt: "is less than it", schema.Lte: "is at most it", schema.Gt: "is more than it", schema.Gte: "is at least it",
-	schema.Prefix: "begins with it", schema.Contains: "contains it", schema.IsNull: "is NULL, or if false is not",
+// filterMeaning returns what the name of a filter's field leaves unsaid, if anything.
+func filterMeaning(c *schema.Column, filter schema.Filter) string {
+	switch {
+	case filter == schema.Ne && c.Nullable:
+		return "leaves out NULL too."
+	case filter == schema.IsNull:
+		return "selects the rows that have a value, if it is false."
+	case filter == schema.Contains && c.Type.Array:
+		return "selects the rows that have all of these elements."
+	}
+	return ""
 }
 
 func (f *tableFile) whereFields() (fields []jen.Code) {
@@ -146,8 +164,7 @@ func (f *tableFile) whereFields() (fields []jen.Code) {
 			case filter == schema.Prefix, filter == schema.Contains && !c.Type.Array:
 				goType = jen.String()
 			}
-			name := outline.FilterField(c, filter)
-			fields = append(fields, doc("%s selects rows whose %s %s.", name, shown(c.Name), filterWords[filter]).Id(name).Add(opt(goType)))
+			fields = append(fields, field(outline.FilterField(c, filter), opt(goType), filterMeaning(c, filter)))
 		}
 	}
 	return fields

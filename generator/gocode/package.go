@@ -26,9 +26,13 @@ func packageFile(p *outline.Package, types *goTypes) *jen.File {
 	f.Add(doc("SchemaSQL creates the tables.\n")).Comment("//go:embed schema_gen.sql").Line().Var().Id("SchemaSQL").String().Line()
 	f.Add(doc("SupportSQL creates the journal and the triggers. It is safe to apply again.\n")).
 		Comment("//go:embed support_gen.sql").Line().Var().Id("SupportSQL").String().Line()
-	f.Add(doc("OpenAPI describes the routes that hotrepo scaffold writes, in YAML.\n")).
-		Comment("//go:embed openapi_gen.yaml").Line().Var().Id("OpenAPI").String().Line()
-
+	if p.Schema.REST {
+		f.Add(doc("OpenAPI describes the routes that hotrepo scaffold writes, in YAML.\n")).
+			Comment("//go:embed openapi_gen.yaml").Line().Var().Id("OpenAPI").String().Line()
+	}
+	if slices.ContainsFunc(p.Tables, func(t *outline.Table) bool { return t.Cache != nil }) {
+		cacheFunc(f, p.Schema.Cache)
+	}
 	repositories(f, p)
 	dbType(f)
 	txType(f)
@@ -44,9 +48,9 @@ func repositories(f *jen.File, p *outline.Package) {
 		Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: true}, slices.Insert(tables, 0, jen.Code(jen.Lit(p.Schema.Prefix)))...).Line()
 
 	f.Add(doc("Repositories has a repository for each table. A [DB] and a [Tx] both embed it.")).
-		Type().Id("Repositories").Struct(each(p.Tables, func(t *outline.Table) jen.Code {
-		return doc("%s is for %s.", t.Model, shown(t.Name.String())).Id(t.Model).Id(t.Model + outline.RepositoryType)
-	})...).Line()
+		Type().Id("Repositories").Struct(apart(each(p.Tables, func(t *outline.Table) jen.Code {
+		return jen.Id(t.Model).Id(t.Model + outline.RepositoryType)
+	}))...).Line()
 
 	f.Func().Id("hotrepoRepositories").Params(jen.Id("s").Op("*").Add(engine("Session"))).Params(jen.Id("r").Id("Repositories")).BlockFunc(func(g *jen.Group) {
 		for _, t := range p.Tables {

@@ -1,6 +1,8 @@
 package gocode
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"go/token"
@@ -32,7 +34,7 @@ func importPath(written string) string {
 }
 
 // resolveTypes runs the go command only if s has a go_type.
-func resolveTypes(s *schema.Schema, outDir string) (*goTypes, error) {
+func resolveTypes(ctx context.Context, s *schema.Schema, outDir string) (*goTypes, error) {
 	g := &goTypes{imports: map[string]string{}, custom: map[*schema.Column]mapping{}}
 	var columns []*schema.Column
 	var paths []string
@@ -49,7 +51,7 @@ func resolveTypes(s *schema.Schema, outDir string) (*goTypes, error) {
 	if columns == nil {
 		return g, nil
 	}
-	r, err := load(outDir, slices.Compact(slices.Sorted(slices.Values(paths))))
+	r, err := load(ctx, outDir, slices.Compact(slices.Sorted(slices.Values(paths))))
 	if err != nil {
 		return nil, fmt.Errorf("looking up go_type: %w", err)
 	}
@@ -78,7 +80,7 @@ type resolver struct {
 	self     *packages.Package // nil if there are no Go files in the output folder yet
 }
 
-func load(outDir string, paths []string) (*resolver, error) {
+func load(ctx context.Context, outDir string, paths []string) (*resolver, error) {
 	out, err := filepath.Abs(outDir)
 	if err != nil {
 		return nil, err
@@ -96,13 +98,13 @@ func load(outDir string, paths []string) (*resolver, error) {
 	}
 	// From source, since the output folder may not compile until it has been generated.
 	mode := packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedTypes | packages.NeedSyntax
-	loaded, err := packages.Load(&packages.Config{Dir: dir, Mode: mode}, paths...)
+	loaded, err := packages.Load(&packages.Config{Context: ctx, Dir: dir, Mode: mode}, paths...)
 	for _, p := range loaded {
 		if r.packages[p.PkgPath] = p; len(p.GoFiles) > 0 && sameFolder(filepath.Dir(p.GoFiles[0]), out) {
 			r.self = p
 		}
 	}
-	return r, err
+	return r, cmp.Or(ctx.Err(), err)
 }
 
 func sameFolder(a, b string) bool {

@@ -20,7 +20,6 @@ func (f *tableFile) rest() {
 	id, add, edit, query := jen.Struct(), jen.Struct(), jen.Struct(), jen.Id(t.Model+outline.QueryType)
 	if t.Key != nil {
 		id = jen.Id(t.Model + outline.IDType)
-		f.Add(doc("%s%s is the type of a row's id.", t.Model, outline.IDType)).Type().Add(id).Op("=").Add(f.idType()).Line()
 	}
 	if !t.View {
 		add = jen.Id(t.Model + outline.AddType)
@@ -50,15 +49,7 @@ func (f *tableFile) rest() {
 }
 
 func wireField(kind, name, pointer string, form jen.Code, traits ...string) jen.Code {
-	all := jen.Lit(0)
-	for i, trait := range traits {
-		if i == 0 {
-			all = wire(trait)
-		} else {
-			all.Op("|").Add(wire(trait))
-		}
-	}
-	return wire(kind).Call(jen.Lit(name), jen.Id(pointer), form, all)
+	return wire(kind).Call(jen.Lit(name), jen.Id(pointer), form, union(wirePath, traits))
 }
 
 func writtenTraits(c *schema.Column, required bool) (traits []string) {

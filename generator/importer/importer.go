@@ -166,6 +166,7 @@ func (im *importer) begin(dir string) {
 	pkg, _ := build.ImportDir(dir, 0) // its name is known even if a file is broken
 	root.set("version", word("1"))
 	root.set("package", str(cmp.Or(pkg.Name, "store")))
+	root.set("rest", word("false")).comment = "# true adds what hotrepo scaffold needs, and an OpenAPI file"
 	cache := root.set("cache", blockMap())
 	cache.above = []string{""}
 	cache.add("prefix", word("app:"+notInPrefix.ReplaceAllString(im.db.Name, "_")))

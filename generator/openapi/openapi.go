@@ -3,41 +3,45 @@
 package openapi
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-
-	"gopkg.in/yaml.v3"
 
 	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/output"
 )
 
 // Document returns the description of p's tables, as YAML.
-func Document(p *outline.Package) ([]byte, error) {
-	paths, schemas := mapping(), mapping()
-	for _, t := range p.Tables {
-		table{t}.addPaths(paths)
-		table{t}.addSchemas(schemas)
+func Document(ctx context.Context, p *outline.Package) ([]byte, error) {
+	d := &document{text: []byte("# " + output.Header + "\n\n")}
+	// eachTable writes what describe says of one table at a time.
+	eachTable := func(depth int, describe func(table, node)) {
+		for _, t := range p.Tables {
+			if d.err = cmp.Or(d.err, ctx.Err()); d.err != nil {
+				return
+			}
+			entries := mapping()
+			describe(table{t}, entries)
+			d.add(depth, entries)
+		}
 	}
-	root := mapping().
+	d.add(0, mapping().
 		say("openapi", "3.1.0").
 		set("info", mapping().say("title", p.Schema.Package).say("version", "1")).
-		set("security", sequence(mapping().set("bearer", sequence()))).
-		set("paths", paths).
-		set("components", mapping().
-			set("securitySchemes", mapping().set("bearer", mapping().say("type", "http").say("scheme", "bearer").inline())).
-			set("responses", problemResponses()).
-			set("schemas", schemas.set("problem", problemSchema())))
-
-	out := bytes.NewBufferString("# " + output.Header + "\n\n")
-	encoder := yaml.NewEncoder(out)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(root.Node), encoder.Close())
-	return out.Bytes(), err
+		set("security", sequence(mapping().set("bearer", sequence()))))
+	d.begin(0, "paths")
+	eachTable(1, table.addPaths)
+	d.begin(0, "components")
+	d.add(1, mapping().
+		set("securitySchemes", mapping().set("bearer", mapping().say("type", "http").say("scheme", "bearer").inline())).
+		set("responses", problemResponses()))
+	d.begin(1, "schemas")
+	eachTable(2, table.addSchemas)
+	d.add(2, mapping().set("problem", problemSchema()))
+	return d.text, d.err
 }
 
 func ref(section, name string) node {

@@ -21,7 +21,8 @@ type Collision struct {
 // Collisions returns every collision among the names that s generates.
 func Collisions(s *schema.Schema) []Collision { return New(s).Collisions() }
 
-// Collisions returns every collision among p's names.
+// Collisions returns every collision among p's names. Those of the REST
+// description count under `rest: false` too, so that changing the key renames nothing.
 func (p *Package) Collisions() []Collision {
 	n := &namer{reported: map[[2]owner]bool{}}
 	// Models are also the fields of DB and Tx, beside their methods.

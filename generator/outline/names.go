@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -95,9 +96,23 @@ func JSONName(c *schema.Column) string {
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// fileName returns a name that Go builds and that no file system takes for
-// another table's.
-func fileName(t *schema.Table, taken map[string]bool) string {
+const fileSuffix = "_gen.go"
+
+// fileStems is the names of files that are taken, less their suffix.
+type fileStems map[string]bool
+
+// claim returns the name of a new file, whose stem is numbered if it is taken.
+func (taken fileStems) claim(stem string) string {
+	name := stem
+	for n := 2; taken[name]; n++ {
+		name = stem + strconv.Itoa(n)
+	}
+	taken[name] = true
+	return name + fileSuffix
+}
+
+// fileStem returns a name that Go builds and that every file system keeps as it is.
+func fileStem(t *schema.Table, taken fileStems) string {
 	clean := func(name string) string {
 		return strings.Trim(notInFileName.ReplaceAllString(strings.ToLower(name), "_"), "_")
 	}
@@ -105,13 +120,5 @@ func fileName(t *schema.Table, taken map[string]bool) string {
 	if stem == "" || taken[stem] {
 		stem = clean(t.Model)
 	}
-	if stem == "" {
-		stem = "table"
-	}
-	name := stem
-	for n := 2; taken[name]; n++ {
-		name = stem + strconv.Itoa(n)
-	}
-	taken[name] = true
-	return name + "_gen.go"
+	return cmp.Or(stem, "table")
 }

@@ -20,6 +20,7 @@ type Package struct {
 type Table struct {
 	*schema.Table
 	File      string
+	RESTFile  string
 	Path      string    // of its routes, escaped
 	ByID      *Lookup   // nil if there is no key
 	Lookups   []*Lookup // by the other unique keys
@@ -49,13 +50,14 @@ type Relation struct {
 // New returns the outline of s, whose names may collide; see [Collisions].
 func New(s *schema.Schema) *Package {
 	p := &Package{Schema: s}
-	tables, files, paths := map[*schema.Table]*Table{}, map[string]bool{"hotrepo": true}, reservedPaths()
+	tables, files, paths := map[*schema.Table]*Table{}, fileStems{"hotrepo": true}, reservedPaths()
 	for _, st := range s.Tables {
-		t := &Table{Table: st, File: fileName(st, files), Path: pathOf(st, paths), listed: map[*schema.Column]bool{}, referenced: map[*schema.Column]bool{}}
+		t := &Table{Table: st, File: files.claim(fileStem(st, files)), Path: pathOf(st, paths), listed: map[*schema.Column]bool{}, referenced: map[*schema.Column]bool{}}
 		t.addLookups()
 		tables[st], p.Tables = t, append(p.Tables, t)
 	}
 	for _, t := range p.Tables {
+		t.RESTFile = files.claim(strings.TrimSuffix(t.File, fileSuffix) + "_rest") // once every table has its own
 		for _, fk := range t.ForeignKeys {
 			t.addRelation(fk, tables[fk.Parent])
 			t.addCascade(fk, tables[fk.Parent])

@@ -1,6 +1,8 @@
 package output_test
 
 import (
+	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"strings"
@@ -57,7 +59,7 @@ func files(content tree) output.Files {
 
 func write(t *testing.T, dir string, content tree) {
 	t.Helper()
-	if err := output.Write(dir, files(content)); err != nil {
+	if err := output.Write(t.Context(), dir, files(content)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -114,7 +116,7 @@ func TestFailedWriteChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			enter(t, before)
 			c.extra["a_gen.go"], c.extra["b_gen.go"] = goHeader+"new\n", goHeader
-			err := output.Write(".", files(c.extra))
+			err := output.Write(t.Context(), ".", files(c.extra))
 			for _, want := range c.want {
 				if err == nil || !strings.Contains(err.Error(), want) {
 					t.Errorf("got %v, want an error with %q", err, want)
@@ -125,13 +127,24 @@ func TestFailedWriteChangesNothing(t *testing.T) {
 	}
 }
 
+func TestWriteHeedsItsContext(t *testing.T) {
+	before := tree{"a_gen.go": goHeader + "old\n", "gone_gen.go": goHeader}
+	enter(t, before)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := output.Write(ctx, ".", files(tree{"a_gen.go": goHeader + "new\n"})); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	expect(t, before)
+}
+
 func TestLinksAreTheUsers(t *testing.T) {
 	enter(t, tree{"kept/x_gen.go": goHeader})
 	if err := os.Symlink("kept/x_gen.go", "link_gen.go"); err != nil {
 		t.Fatal(err)
 	}
 	write(t, ".", nil)
-	if err := output.Write(".", files(tree{"link_gen.go": goHeader + "new\n"})); err == nil {
+	if err := output.Write(t.Context(), ".", files(tree{"link_gen.go": goHeader + "new\n"})); err == nil {
 		t.Error("the link was overwritten")
 	}
 	expect(t, tree{"kept/x_gen.go": goHeader, "link_gen.go": goHeader})

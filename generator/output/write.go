@@ -1,6 +1,7 @@
 package output
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,8 +11,9 @@ import (
 // Write makes dir hold files. It leaves alone a file that is up to date, and
 // removes the generated files named *_gen.go, *_gen.sql or *_gen.yaml that are
 // not among files. It never overwrites or removes a file that lacks the [Header].
-// After an error, the files in dir are as they were.
-func Write(dir string, files Files) error {
+// After an error, the files in dir are as they were. That includes the end of
+// ctx, which is heeded until the first file is replaced.
+func Write(ctx context.Context, dir string, files Files) error {
 	list, err := changes(dir, files)
 	if err != nil || len(list) == 0 {
 		return err
@@ -33,6 +35,9 @@ func Write(dir string, files Files) error {
 			return err
 		}
 		if back[i], err = prepare(c.path, c.before, name+".old"); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}

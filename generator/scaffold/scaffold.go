@@ -4,6 +4,7 @@ package scaffold
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -59,8 +60,11 @@ type file struct {
 // Write generates the package of s, and adds those of the user's files that are
 // missing, whose paths it returns. A mistake in the schema or in a template is
 // found before anything is written.
-func Write(s *schema.Schema, in Folders) (written []string, err error) {
-	generated, err := generator.Generate(s, in.Store)
+func Write(ctx context.Context, s *schema.Schema, in Folders) (written []string, err error) {
+	if !s.REST {
+		return nil, schema.Errors{{Pos: s.RESTPos, Message: "a service needs the REST description; change this to `rest: true`, and run scaffold again"}}
+	}
+	generated, err := generator.Generate(ctx, s, in.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +86,7 @@ func Write(s *schema.Schema, in Folders) (written []string, err error) {
 	if _, err := output.Diff(controllers, routes); err != nil { // a file of the user's is in the way
 		return nil, err
 	}
-	if err := output.Write(in.Store, generated); err != nil {
+	if err := output.Write(ctx, in.Store, generated); err != nil {
 		return nil, err
 	}
 	for _, f := range files {
@@ -92,11 +96,12 @@ func Write(s *schema.Schema, in Folders) (written []string, err error) {
 			return written, err
 		}
 	}
-	return written, output.Write(controllers, routes)
+	// The package is new by now, so the routes follow it even after a signal.
+	return written, output.Write(context.WithoutCancel(ctx), controllers, routes)
 }
 
-func newProject(pl *outline.Package, in Folders) (*project, error) {
-	if pl.Schema.Package == "main" {
+func newProject(pkg *outline.Package, in Folders) (*project, error) {
+	if pkg.Schema.Package == "main" {
 		return nil, errors.New("package main cannot be imported; give the schema another `package`")
 	}
 	store, errStore := importPath(in.Store)
@@ -110,10 +115,10 @@ func newProject(pl *outline.Package, in Folders) (*project, error) {
 		}
 	}
 	p := &project{strconv.Quote(store), strconv.Quote(out + "/" + serviceDir), strconv.Quote(out + "/" + controllerDir), nil}
-	if pl.Schema.Package != "store" || !strings.HasSuffix(store, "/store") {
+	if pkg.Schema.Package != "store" || !strings.HasSuffix(store, "/store") {
 		p.StoreImport = "store " + p.StoreImport
 	}
-	for _, t := range pl.Tables {
+	for _, t := range pkg.Tables {
 		p.Tables = append(p.Tables, table{
 			project: p, Name: t.Name.String(), Model: t.Model, Path: t.Path, RowPath: t.RowPath(), BatchPath: t.BatchPath(),
 			CanAdd: !t.View, CanGet: t.Addressable(), CanChange: t.Addressable() && t.Writable(),

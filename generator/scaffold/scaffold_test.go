@@ -21,6 +21,7 @@ func TestMistakesWriteNothing(t *testing.T) {
 		file, text   string
 	}{
 		{want: "package main cannot be imported", schema: strings.Replace(valid, "store", "main", 1)},
+		{want: "1:20: a service needs the REST description; change this to `rest: true`", schema: strings.Replace(valid, "package", "rest: false, package", 1)},
 		{want: "Go name OpenAPI", schema: strings.Replace(valid, "note", "open_api", 1)},
 		{want: "Go name NoteID", schema: strings.Replace(valid, "tables: {", "tables: {note_id: {columns: {a: text}}, ", 1)},
 		{want: "cannot hold both", folders: scaffold.Folders{Store: "service"}},
@@ -44,7 +45,7 @@ func TestMistakesWriteNothing(t *testing.T) {
 			s, err := schema.Parse("hotrepo.yaml", []byte(cmp.Or(c.schema, valid)))
 			check(t, err)
 			before := tree(t)
-			if _, err := scaffold.Write(s, c.folders); err == nil || !strings.Contains(err.Error(), c.want) {
+			if _, err := scaffold.Write(t.Context(), s, c.folders); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v", err)
 			}
 			if after := tree(t); after != before {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 )
 
@@ -19,6 +21,10 @@ func (r *reader) document(data []byte) *yaml.Node {
 	start := Pos{r.file, 1, 1}
 	if len(data) > MaxSize {
 		r.errs.Addf(start, "the file is larger than %d MiB; split it into several packages", MaxSize>>20)
+		return nil
+	}
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what is not UTF-16 becomes U+FFFD, not an error
+	if r.reportInvisible(data) {
 		return nil
 	}
 	roots, read, err := decode(data)
@@ -127,8 +133,6 @@ func (r *reader) syntaxError(data []byte, err error) {
 	switch i := slices.IndexFunc(syntaxFixes, func(fix [2]string) bool { return strings.Contains(message, fix[0]) }); {
 	case bytes.ContainsRune(indent, '\t'):
 		message += "; indent with spaces, not tabs"
-	case bytes.ContainsAny(lines[at], "\u00a0\u3000"):
-		message += "; this line has a no-break or wide space, so retype its spaces"
 	case bytes.HasPrefix(lines[at], []byte("```")):
 		message += "; remove the Markdown fence"
 	case i >= 0:

@@ -1,13 +1,16 @@
 package schema_test
 
 import (
+	"encoding/binary"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -67,7 +70,20 @@ func TestUnreadableFile(t *testing.T) {
 		{start + "      a:int\n      b: int\n", "6:7", "a space after the colon"},
 		{start + "      a: {type: text, default: !x y}\n", "6:32", "as a tag"},
 		{start + "      caf\xe9: int\n      b: int\n", "6:7", "save the file as UTF-8"},
-		{start + "      a:\u00a0int\n      b: int\n", "6:7", "no-break"},
+		{start + "      a:\u00a0int\n      b: int\n", "6:9", "U+00A0 (no-break space)"},
+		{start + "\u00a0\u00a0    a: int\n", "6:1", "U+00A0 (no-break space)"},
+		{start + "      a\u200b: int\n", "6:8", "U+200B (zero width space)"},
+		{start + "      é: {type: text,\u3000default: x}\n", "6:22", "U+3000 (ideographic space)"},
+		{start + "      a: {type: text, default: x\u202f}\n", "6:33", "U+202F (narrow no-break space)"},
+		{start + "      first\u00adname: text\n", "6:12", "U+00AD (soft hyphen)"},
+		{start + "      a: text\u00a0# why\n", "6:14", "U+00A0 (no-break space)"},
+		{start + "      # one\u2028two\n", "6:12", "U+2028 (line separator)"},
+		{start + "\ufeff      a: int\n", "6:1", "U+FEFF (zero width no-break space)"},
+		{start + "      a: \"numeric(10,\u200b2)\"\n", "6:10", "U+200B (zero width space)"},
+		{start + "      a: {type: int, default_sql: \"1 +\u00a02\"}\n", "6:35", "U+00A0 (no-break space)"},
+		{inUTF16(start + "      a:\u00a0int\n"), "6:9", "U+00A0 (no-break space)"},
+		{start + "package: ｓｔｏｒｅ\n", "6:10", "write store"},
+		{start + "rest: maybe\n", "6:7", "`rest: false`"},
 		{"```yaml\n" + start + "```\n", "1:1", "Markdown fence"},
 		{start + "x-a: &a [*a]\n", "6:10", "inside its own anchor"},
 		{start + "#" + strings.Repeat(" ", schema.MaxSize), "1:1", "larger than 8 MiB"},
@@ -76,6 +92,32 @@ func TestUnreadableFile(t *testing.T) {
 		_, err := schema.Parse("f", []byte(c.text))
 		if got := fmt.Sprint(err); !strings.HasPrefix(got, "f:"+c.at+": ") || !strings.Contains(got, c.want) || strings.Contains(got, "\n") {
 			t.Errorf("%.120q:\n got %s\nwant one error at %s with %q", strings.TrimPrefix(c.text, start), got, c.at, c.want)
+		}
+	}
+}
+
+// inUTF16 returns text as Windows PowerShell saves it.
+func inUTF16(text string) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
+		data = binary.LittleEndian.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+func TestInvisibleCharactersMayBeMeant(t *testing.T) {
+	const text = "version: 1 # a\u00a0comment\ntables:\n  t:\n    columns:\n" +
+		"      \"a\u00a0b\": {type: text, default: 'it''s 5\u202f€'}\n" +
+		"      c:\n        type: text\n        default_sql: upper('x\u200dy')\n"
+	for _, saved := range []string{text, "\ufeff" + text, inUTF16(text)} {
+		s, err := schema.Parse("f", []byte(saved))
+		if err != nil {
+			t.Fatal(err)
+		}
+		columns := s.Tables[0].Columns
+		got := []string{columns[0].Name, columns[0].DefaultSQL, columns[1].DefaultSQL}
+		if want := []string{"a\u00a0b", "'it''s 5\u202f€'", "upper('x\u200dy')"}; !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -116,6 +116,8 @@ func (r *reader) expression(n *yaml.Node, what string) string {
 	switch {
 	case strings.ContainsAny(code, `'"`):
 		r.errorf(n, "%s leaves a quote open; close it", what)
+	case strings.ContainsFunc(code, invisible):
+		r.errorf(n, "%s has a character that SQL does not take for a space; retype its spaces", what)
 	case depth != 0:
 		r.errorf(n, "%s has unbalanced parentheses; inside {...} or [...], put quotes around SQL that has a comma", what)
 	case strings.Contains(code, ";") || strings.Contains(code, "--") || strings.Contains(code, "/*"):

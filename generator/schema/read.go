@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/width"
 	"gopkg.in/yaml.v3"
 )
 
@@ -64,7 +65,7 @@ type reader struct {
 }
 
 var (
-	topKeys = []string{"version", "package", "cache", "enums", "tables"}
+	topKeys = []string{"version", "package", "rest", "cache", "enums", "tables"}
 
 	prefixSyntax = regexp.MustCompile(`^[\pL\p{Nd}_.-]+(:[\pL\p{Nd}_.-]+)*$`)
 )
@@ -82,12 +83,17 @@ func (r *reader) schema(root *yaml.Node) *Schema {
 		return nil
 	}
 	f := r.known(entries, "the schema", topKeys)
-	s := &Schema{Package: "store"}
+	s := &Schema{Package: "store", REST: true}
 	if name, ok := f.text("package"); ok {
 		s.Package = name
 		if !token.IsIdentifier(name) || name == "_" {
 			f.errorf("package", "%q is not a Go package name; use one word, such as store", name)
+		} else if narrow := width.Fold.String(name); narrow != name {
+			f.errorf("package", "%q is in full-width or half-width letters, which Go tells from the usual ones; write %s", name, narrow)
 		}
+	}
+	if f.has("rest") {
+		s.REST, s.RESTPos = f.flag("rest"), r.pos(f.get("rest"))
 	}
 	s.Prefix = "hotrepo:" + s.Package
 	defaults, settings := r.cache(f.get("cache"), defaultCache, topCacheKeys)
@@ -97,6 +103,7 @@ func (r *reader) schema(root *yaml.Node) *Schema {
 			settings.errorf("prefix", "prefix %q must be parts of letters, digits, _, - and . with colons between them, such as shop:orders", prefix)
 		}
 	}
+	s.Cache = defaults.Cache
 	s.Enums = r.readEnums(f.get("enums"))
 	s.Tables = r.readTables(f.get("tables"), defaults)
 	if isEmpty(f.get("tables")) && !f.misspelled("tables") {
@@ -125,6 +132,9 @@ func (r *reader) knownVersion(root *yaml.Node, entries []entry) bool {
 func (r *reader) pos(n *yaml.Node) Pos { return Pos{r.file, n.Line, n.Column} }
 
 func (r *reader) errorf(n *yaml.Node, format string, args ...any) {
+	if name := nameInvisible(n.Value); name != "" { // in quotes, so it may be meant
+		format += " (this text has an invisible " + name + ")"
+	}
 	r.errorAt(r.pos(n), format, args...)
 }
 

@@ -98,7 +98,7 @@ func TestParse(t *testing.T) {
 	table.ForeignKeys = []*schema.ForeignKey{{
 		Relation: "Parent", Columns: []*schema.Column{parent}, Parent: table, References: table.Key, OnDelete: schema.SetNull,
 	}}
-	want := &schema.Schema{Package: "store", Prefix: "hotrepo:store", Tables: []*schema.Table{table}}
+	want := &schema.Schema{Package: "store", Prefix: "hotrepo:store", REST: true, Cache: *table.Cache, Tables: []*schema.Table{table}}
 
 	wide, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\uFEFF"+clean)))
 	if err != nil {

@@ -10,6 +10,9 @@ import "time"
 type Schema struct {
 	Package string
 	Prefix  string // group:project, the start of every cache key
+	Cache   Cache  // the settings that every table starts from
+	REST    bool   // the description for package rest and the OpenAPI file are generated
+	RESTPos Pos    // of the value of rest, if the file has that key
 	Enums   []*Enum
 	Tables  []*Table // in the order of the file
 }

@@ -1,5 +1,6 @@
 version: 1
 package: store
+rest: false # true adds what hotrepo scaffold needs, and an OpenAPI file
 
 cache:
   prefix: app:awkward

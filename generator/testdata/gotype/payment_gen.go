@@ -14,127 +14,130 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	engine1 "github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // Payment is a row of payment.
 type Payment struct {
-	// ID is id, of type integer.
 	ID engine.Serial `json:"id"`
-	// Amount is amount, of type bigint.
+
 	Amount money.Cents `json:"amount"`
-	// Refund is refund, of type bigint.
+
 	Refund *money.Cents `json:"refund"`
-	// Currency is currency, of type text.
+
 	Currency money.Currency `json:"currency"`
-	// Rate is rate, of type point.
+
 	Rate money.Rate `json:"rate"`
-	// Terms is terms, of type jsonb.
+
 	Terms money.Terms `json:"terms"`
-	// Box is box, of type jsonb.
+
 	Box money.Box[time.Month] `json:"box"`
-	// Extra is extra, of type jsonb.
+
 	Extra map[string]any `json:"extra"`
-	// Label is label, of type text.
+
 	Label Label `json:"label"`
-	// Tries is tries, of type smallint.
+
 	Tries int `json:"tries"`
-	// Fee is fee, of type numeric.
+
 	Fee float64 `json:"fee"`
-	// Exact is exact, of type numeric.
+
 	Exact string `json:"exact"`
-	// Delay is delay, of type interval.
+
 	Delay time.Duration `json:"delay"`
-	// Origin is origin, of type inet.
+
 	Origin netip.Addr `json:"origin"`
-	// Due is due, of type date.
+
 	Due pgtype.Date `json:"due"`
-	// Note is note, of type text.
+
 	Note *sql.NullString `json:"note"`
-	// Parts is parts, of type integer[].
+
 	Parts []int `json:"parts"`
 }
 
+// PaymentID is the type of a row's id.
+type PaymentID = engine.Serial
+
 // PaymentAdd is a row to add.
 type PaymentAdd struct {
-	// ID is required.
 	ID engine.Serial `json:"id"`
-	// Amount is required (at least 0).
+
+	// Amount must be at least 0.
 	Amount money.Cents `json:"amount"`
-	// Refund is NULL if nil.
+
 	Refund *money.Cents `json:"refund"`
-	// Currency is required.
+
 	Currency money.Currency `json:"currency"`
-	// Rate is required.
+
 	Rate money.Rate `json:"rate"`
-	// Terms is required.
+
 	Terms money.Terms `json:"terms"`
-	// Box is required.
+
 	Box money.Box[time.Month] `json:"box"`
-	// Extra is NULL if nil.
+
 	Extra map[string]any `json:"extra"`
-	// Label is required (at most 5 characters).
+
+	// Label must be at most 5 characters long.
 	Label Label `json:"label"`
-	// Tries is required.
+
 	Tries int `json:"tries"`
-	// Fee is required.
+
 	Fee float64 `json:"fee"`
-	// Exact is required.
+
 	Exact string `json:"exact"`
-	// Delay is required.
+
 	Delay time.Duration `json:"delay"`
-	// Origin is required.
+
 	Origin netip.Addr `json:"origin"`
-	// Due is required.
+
 	Due pgtype.Date `json:"due"`
-	// Note is NULL if nil.
+
 	Note *sql.NullString `json:"note"`
-	// Parts is required.
+
 	Parts []int `json:"parts"`
 }
 
 // PaymentEdit is a change to a row. Only the fields that are given are written.
 type PaymentEdit struct {
-	// Amount sets amount (at least 0).
+	// Amount must be at least 0.
 	Amount runtime.Opt[money.Cents] `json:"amount,omitzero"`
+
 	// AmountBy adds to amount atomically. The sum must keep its rules.
 	AmountBy runtime.Opt[money.Cents] `json:"amount_by,omitzero"`
-	// Refund sets refund.
+
 	Refund runtime.Opt[*money.Cents] `json:"refund,omitzero"`
-	// Currency sets currency.
+
 	Currency runtime.Opt[money.Currency] `json:"currency,omitzero"`
-	// Rate sets rate.
+
 	Rate runtime.Opt[money.Rate] `json:"rate,omitzero"`
-	// Terms sets terms.
+
 	Terms runtime.Opt[money.Terms] `json:"terms,omitzero"`
-	// Box sets box.
+
 	Box runtime.Opt[money.Box[time.Month]] `json:"box,omitzero"`
-	// Extra sets extra.
+
 	Extra runtime.Opt[map[string]any] `json:"extra,omitzero"`
-	// Label sets label (at most 5 characters).
+
+	// Label must be at most 5 characters long.
 	Label runtime.Opt[Label] `json:"label,omitzero"`
-	// Tries sets tries.
+
 	Tries runtime.Opt[int] `json:"tries,omitzero"`
-	// Fee sets fee.
+
 	Fee runtime.Opt[float64] `json:"fee,omitzero"`
-	// Exact sets exact.
+
 	Exact runtime.Opt[string] `json:"exact,omitzero"`
-	// Delay sets delay.
+
 	Delay runtime.Opt[time.Duration] `json:"delay,omitzero"`
-	// Origin sets origin.
+
 	Origin runtime.Opt[netip.Addr] `json:"origin,omitzero"`
-	// Due sets due.
+
 	Due runtime.Opt[pgtype.Date] `json:"due,omitzero"`
-	// Note sets note.
+
 	Note runtime.Opt[*sql.NullString] `json:"note,omitzero"`
-	// Parts sets parts.
+
 	Parts runtime.Opt[[]int] `json:"parts,omitzero"`
 }
 
 // PaymentWhere selects the rows that meet every condition that is given.
 type PaymentWhere struct {
-	// AmountGte selects rows whose amount is at least it.
 	AmountGte runtime.Opt[money.Cents]
 }
 
@@ -144,12 +147,16 @@ type PaymentOrderBy string
 // PaymentQuery asks for one page of a list.
 type PaymentQuery struct {
 	Where PaymentWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []PaymentOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -344,14 +351,7 @@ var paymentTable = engine1.NewTable(paymentDecode, paymentEncodeID, engine1.Spec
 	Unique: []*engine1.Lookup{
 		paymentByCurrency,
 	},
-	Cache: &engine1.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine1.SQL{
 		List:   paymentListSQL,
 		Count:  paymentCountSQL,
@@ -445,88 +445,4 @@ func (e *PaymentEdit) values() (v engine1.Values) {
 func (e *PaymentEdit) UnmarshalJSON(data []byte) error {
 	type plain PaymentEdit
 	return paymentTable.Unmarshal(data, (*plain)(e))
-}
-
-// PaymentID is the type of a row's id.
-type PaymentID = engine.Serial
-
-// PaymentREST describes the table to package rest.
-var PaymentREST = &wire.Resource[Payment, PaymentID, PaymentAdd, PaymentEdit, PaymentQuery]{
-	Table: "payment",
-	Row: func(r *Payment) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Custom[engine.Serial](), 0),
-			wire.Plain("amount", &r.Amount, wire.Custom[money.Cents](), 0),
-			wire.Plain("refund", &r.Refund, wire.Pointer(wire.Custom[money.Cents]()), 0),
-			wire.Plain("currency", &r.Currency, wire.Custom[money.Currency](), 0),
-			wire.Plain("rate", &r.Rate, wire.Custom[money.Rate](), 0),
-			wire.Plain("terms", &r.Terms, wire.Custom[money.Terms](), 0),
-			wire.Plain("box", &r.Box, wire.Custom[money.Box[time.Month]](), 0),
-			wire.Plain("extra", &r.Extra, wire.Nullable(wire.Custom[map[string]any]()), 0),
-			wire.Plain("label", &r.Label, wire.Custom[Label](), 0),
-			wire.Plain("tries", &r.Tries, wire.Custom[int](), 0),
-			wire.Plain("fee", &r.Fee, wire.Custom[float64](), 0),
-			wire.Plain("exact", &r.Exact, wire.Custom[string](), 0),
-			wire.Plain("delay", &r.Delay, wire.Custom[time.Duration](), 0),
-			wire.Plain("origin", &r.Origin, wire.Custom[netip.Addr](), 0),
-			wire.Plain("due", &r.Due, wire.Custom[pgtype.Date](), 0),
-			wire.Plain("note", &r.Note, wire.Pointer(wire.Custom[sql.NullString]()), 0),
-			wire.Plain("parts", &r.Parts, wire.Custom[[]int](), 0),
-		}
-	},
-	Key: func(id *PaymentID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Custom[engine.Serial](), wire.Required),
-		}
-	},
-	Add: func(a *PaymentAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Custom[engine.Serial](), wire.Required),
-			wire.Plain("amount", &a.Amount, wire.Custom[money.Cents](), wire.Required),
-			wire.Plain("refund", &a.Refund, wire.Pointer(wire.Custom[money.Cents]()), 0),
-			wire.Plain("currency", &a.Currency, wire.Custom[money.Currency](), wire.Required),
-			wire.Plain("rate", &a.Rate, wire.Custom[money.Rate](), wire.Required),
-			wire.Plain("terms", &a.Terms, wire.Custom[money.Terms](), wire.Required),
-			wire.Plain("box", &a.Box, wire.Custom[money.Box[time.Month]](), wire.Required),
-			wire.Plain("extra", &a.Extra, wire.Nullable(wire.Custom[map[string]any]()), 0),
-			wire.Plain("label", &a.Label, wire.Custom[Label](), wire.Required),
-			wire.Plain("tries", &a.Tries, wire.Custom[int](), wire.Required),
-			wire.Plain("fee", &a.Fee, wire.Custom[float64](), wire.Required),
-			wire.Plain("exact", &a.Exact, wire.Custom[string](), wire.Required),
-			wire.Plain("delay", &a.Delay, wire.Custom[time.Duration](), wire.Required),
-			wire.Plain("origin", &a.Origin, wire.Custom[netip.Addr](), wire.Required),
-			wire.Plain("due", &a.Due, wire.Custom[pgtype.Date](), wire.Required),
-			wire.Plain("note", &a.Note, wire.Pointer(wire.Custom[sql.NullString]()), 0),
-			wire.Plain("parts", &a.Parts, wire.Custom[[]int](), wire.Required),
-		}
-	},
-	Edit: func(e *PaymentEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("amount", &e.Amount, wire.Custom[money.Cents](), 0),
-			wire.Optional("amount_by", &e.AmountBy, wire.Custom[money.Cents](), 0),
-			wire.Optional("refund", &e.Refund, wire.Pointer(wire.Custom[money.Cents]()), 0),
-			wire.Optional("currency", &e.Currency, wire.Custom[money.Currency](), 0),
-			wire.Optional("rate", &e.Rate, wire.Custom[money.Rate](), 0),
-			wire.Optional("terms", &e.Terms, wire.Custom[money.Terms](), 0),
-			wire.Optional("box", &e.Box, wire.Custom[money.Box[time.Month]](), 0),
-			wire.Optional("extra", &e.Extra, wire.Nullable(wire.Custom[map[string]any]()), 0),
-			wire.Optional("label", &e.Label, wire.Custom[Label](), 0),
-			wire.Optional("tries", &e.Tries, wire.Custom[int](), 0),
-			wire.Optional("fee", &e.Fee, wire.Custom[float64](), 0),
-			wire.Optional("exact", &e.Exact, wire.Custom[string](), 0),
-			wire.Optional("delay", &e.Delay, wire.Custom[time.Duration](), 0),
-			wire.Optional("origin", &e.Origin, wire.Custom[netip.Addr](), 0),
-			wire.Optional("due", &e.Due, wire.Custom[pgtype.Date](), 0),
-			wire.Optional("note", &e.Note, wire.Pointer(wire.Custom[sql.NullString]()), 0),
-			wire.Optional("parts", &e.Parts, wire.Custom[[]int](), 0),
-		}
-	},
-	Query: func(q *PaymentQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("amount_gte", &q.Where.AmountGte, wire.Custom[money.Cents](), 0),
-			wire.Order(&q.OrderBy, []PaymentOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*PaymentAdd).values,
 }

@@ -5,6 +5,7 @@ package hotword
 import (
 	"context"
 	_ "embed"
+	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/engine"
@@ -35,6 +36,22 @@ var SupportSQL string
 //go:embed openapi_gen.yaml
 var OpenAPI string
 
+// hotrepoCache returns the schema's cache settings, with a table's own laid over them.
+func hotrepoCache(own ...func(*engine.Cache)) *engine.Cache {
+	c := &engine.Cache{
+		RowTTL:   24 * time.Hour,
+		ListTTL:  5 * time.Minute,
+		NullTTL:  30 * time.Second,
+		Jitter:   0.1,
+		LockTTL:  5 * time.Second,
+		LockWait: 1 * time.Second,
+	}
+	for _, set := range own {
+		set(c)
+	}
+	return c
+}
+
 var hotrepoSchema = engine.NewSchema(
 	"platform:search",
 	hotWordTable,
@@ -42,7 +59,6 @@ var hotrepoSchema = engine.NewSchema(
 
 // Repositories has a repository for each table. A [DB] and a [Tx] both embed it.
 type Repositories struct {
-	// HotWord is for hotword.
 	HotWord HotWordRepository
 }
 

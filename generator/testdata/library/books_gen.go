@@ -11,59 +11,65 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
 // Book is a row of books.
 type Book struct {
-	// Isbn is isbn, of type char(13).
 	Isbn string `json:"isbn"`
-	// Binding is binding, of type "binding".
+
 	Binding Binding `json:"binding"`
-	// Price is price, of type numeric(6,2).
+
 	Price *decimal.Decimal `json:"price"`
-	// Tags is tags, of type text[].
+
 	Tags []string `json:"tags"`
-	// Secret is secret, of type uuid.
+
 	Secret uuid.UUID `json:"-"`
-	// Version is version, of type integer, which each write increases.
+
+	// Version increases with each write.
 	Version int32 `json:"version"`
 }
 
+// BookID is the type of a row's id.
+type BookID = string
+
 // BookAdd is a row to add.
 type BookAdd struct {
-	// Isbn is required (at most 13 characters).
+	// Isbn must be at most 13 characters long.
 	Isbn string `json:"isbn"`
+
 	// Binding defaults to 'paper'.
 	Binding runtime.Opt[Binding] `json:"binding,omitzero"`
-	// Price is NULL if nil (at least 0).
+
+	// Price must be at least 0.
 	Price *decimal.Decimal `json:"price"`
+
 	// Tags defaults to '{}'.
 	Tags runtime.Opt[[]string] `json:"tags,omitzero"`
-	// Secret is required.
+
 	Secret uuid.UUID `json:"secret"`
 }
 
 // BookEdit is a change to a row. Only the fields that are given are written.
 type BookEdit struct {
-	// Binding sets binding.
 	Binding runtime.Opt[Binding] `json:"binding,omitzero"`
-	// Price sets price (at least 0).
+
+	// Price must be at least 0.
 	Price runtime.Opt[*decimal.Decimal] `json:"price,omitzero"`
-	// Tags sets tags.
+
 	Tags runtime.Opt[[]string] `json:"tags,omitzero"`
-	// Secret sets secret.
+
 	Secret runtime.Opt[uuid.UUID] `json:"secret,omitzero"`
+
 	// IfVersion fails the edit with ErrVersionMismatch unless version has this value.
 	IfVersion runtime.Opt[int32] `json:"if_version,omitzero"`
 }
 
 // BookWhere selects the rows that meet every condition that is given.
 type BookWhere struct {
-	// BindingIn selects rows whose binding is one of these.
 	BindingIn runtime.Opt[[]Binding]
-	// TagsContains selects rows whose tags contains it.
+
+	// TagsContains selects the rows that have all of these elements.
 	TagsContains runtime.Opt[[]string]
 }
 
@@ -79,12 +85,16 @@ const (
 // BookQuery asks for one page of a list.
 type BookQuery struct {
 	Where BookWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []BookOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -246,17 +256,11 @@ var bookTable = engine.NewTable(bookDecode, bookEncodeID, engine.Spec{
 	Unique: []*engine.Lookup{
 		bookBySecret,
 	},
-	Cache: &engine.Cache{
-		RowTTL:     24 * time.Hour,
-		ListTTL:    5 * time.Minute,
-		NullTTL:    30 * time.Second,
-		Jitter:     0.1,
-		LockTTL:    5 * time.Second,
-		LockWait:   1 * time.Second,
-		Capture:    true,
-		ExpireAt:   3 * time.Hour,
-		ExpireZone: "Europe/Paris",
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.Capture = true
+		c.ExpireAt = 3 * time.Hour
+		c.ExpireZone = "Europe/Paris"
+	}),
 	SQL: engine.SQL{
 		List:   bookListSQL,
 		Count:  bookCountSQL,
@@ -316,56 +320,4 @@ func (e *BookEdit) values() (v engine.Values) {
 func (e *BookEdit) UnmarshalJSON(data []byte) error {
 	type plain BookEdit
 	return bookTable.Unmarshal(data, (*plain)(e))
-}
-
-// BookID is the type of a row's id.
-type BookID = string
-
-// BookREST describes the table to package rest.
-var BookREST = &wire.Resource[Book, BookID, BookAdd, BookEdit, BookQuery]{
-	Table: "books",
-	Row: func(r *Book) []wire.Field {
-		return []wire.Field{
-			wire.Plain("isbn", &r.Isbn, wire.Text, 0),
-			wire.Plain("binding", &r.Binding, wire.Enum[Binding](), 0),
-			wire.Plain("price", &r.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Plain("tags", &r.Tags, wire.Array(wire.Text), 0),
-			wire.Plain("version", &r.Version, wire.Int32, 0),
-		}
-	},
-	Key: func(id *BookID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("isbn", id, wire.Text, wire.Required),
-		}
-	},
-	Add: func(a *BookAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("isbn", &a.Isbn, wire.Text, wire.Required),
-			wire.Optional("binding", &a.Binding, wire.Enum[Binding](), 0),
-			wire.Plain("price", &a.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Optional("tags", &a.Tags, wire.Array(wire.Text), 0),
-			wire.Plain("secret", &a.Secret, wire.UUID, wire.Required|wire.Hidden),
-		}
-	},
-	Edit: func(e *BookEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("binding", &e.Binding, wire.Enum[Binding](), 0),
-			wire.Optional("price", &e.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Optional("tags", &e.Tags, wire.Array(wire.Text), 0),
-			wire.Optional("secret", &e.Secret, wire.UUID, wire.Hidden),
-			wire.Optional("if_version", &e.IfVersion, wire.Int32, 0),
-		}
-	},
-	Query: func(q *BookQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("binding_in", &q.Where.BindingIn, wire.Array(wire.Enum[Binding]()), 0),
-			wire.Optional("tags_contains", &q.Where.TagsContains, wire.Array(wire.Text), 0),
-			wire.Order(&q.OrderBy, []BookOrderBy{
-				BookByPriceAsc, BookByPriceDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values:    (*BookAdd).values,
-	Versioned: true,
 }

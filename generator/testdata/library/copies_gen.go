@@ -5,51 +5,48 @@ package library
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Copy is a row of copies.
 type Copy struct {
-	// Isbn is isbn, of type char(13).
 	Isbn string `json:"isbn"`
-	// Number is number, of type smallint.
+
 	Number int16 `json:"number"`
-	// Shelf is shelf, of type text.
+
 	Shelf string `json:"shelf"`
 }
 
+// CopyID is the type of a row's id.
+type CopyID = CopyKey
+
 // CopyKey is the id of a row.
 type CopyKey struct {
-	// Isbn is isbn, of type char(13).
 	Isbn string `json:"isbn"`
-	// Number is number, of type smallint.
+
 	Number int16 `json:"number"`
 }
 
 // CopyAdd is a row to add.
 type CopyAdd struct {
-	// Isbn is required (at most 13 characters).
+	// Isbn must be at most 13 characters long.
 	Isbn string `json:"isbn"`
-	// Number is required.
+
 	Number int16 `json:"number"`
-	// Shelf is required.
+
 	Shelf string `json:"shelf"`
 }
 
 // CopyEdit is a change to a row. Only the fields that are given are written.
 type CopyEdit struct {
-	// Shelf sets shelf.
 	Shelf runtime.Opt[string] `json:"shelf,omitzero"`
 }
 
 // CopyWhere selects the rows that meet every condition that is given.
 type CopyWhere struct {
-	// Shelf selects rows whose shelf equals it.
 	Shelf runtime.Opt[string]
 }
 
@@ -59,12 +56,16 @@ type CopyOrderBy string
 // CopyQuery asks for one page of a list.
 type CopyQuery struct {
 	Where CopyWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []CopyOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -219,14 +220,7 @@ var copyTable = engine.NewTable(copyDecode, copyEncodeID, engine.Spec{
 	Cascades: []engine.Cascade{
 		{Parent: "books", References: []string{"isbn"}, Columns: []string{"isbn"}, OnDelete: engine.Deletes, OnUpdate: engine.Updates},
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   copyListSQL,
 		Count:  copyCountSQL,
@@ -286,45 +280,4 @@ func (e *CopyEdit) values() (v engine.Values) {
 func (e *CopyEdit) UnmarshalJSON(data []byte) error {
 	type plain CopyEdit
 	return copyTable.Unmarshal(data, (*plain)(e))
-}
-
-// CopyID is the type of a row's id.
-type CopyID = CopyKey
-
-// CopyREST describes the table to package rest.
-var CopyREST = &wire.Resource[Copy, CopyID, CopyAdd, CopyEdit, CopyQuery]{
-	Table: "copies",
-	Row: func(r *Copy) []wire.Field {
-		return []wire.Field{
-			wire.Plain("isbn", &r.Isbn, wire.Text, 0),
-			wire.Plain("number", &r.Number, wire.Int16, 0),
-			wire.Plain("shelf", &r.Shelf, wire.Text, 0),
-		}
-	},
-	Key: func(id *CopyID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("isbn", &id.Isbn, wire.Text, wire.Required),
-			wire.Plain("number", &id.Number, wire.Int16, wire.Required),
-		}
-	},
-	Add: func(a *CopyAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("isbn", &a.Isbn, wire.Text, wire.Required),
-			wire.Plain("number", &a.Number, wire.Int16, wire.Required),
-			wire.Plain("shelf", &a.Shelf, wire.Text, wire.Required),
-		}
-	},
-	Edit: func(e *CopyEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("shelf", &e.Shelf, wire.Text, 0),
-		}
-	},
-	Query: func(q *CopyQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("shelf", &q.Where.Shelf, wire.Text, 0),
-			wire.Order(&q.OrderBy, []CopyOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*CopyAdd).values,
 }

@@ -1,6 +1,7 @@
 # One table of each shape: captured, with a composite key, without a key, and a view.
 version: 1
 package: library
+rest: false
 
 enums:
   binding: [paper, hard cover]

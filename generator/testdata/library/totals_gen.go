@@ -9,12 +9,10 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Total is a row of totals.
 type Total struct {
-	// Copies is copies, of type bigint.
 	Copies int64 `json:"copies"`
 }
 
@@ -27,12 +25,16 @@ type TotalOrderBy string
 // TotalQuery asks for one page of a list.
 type TotalQuery struct {
 	Where TotalWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []TotalOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -101,20 +103,4 @@ func totalDecode(data string) (row Total, _ error) {
 
 func (w *TotalWhere) filter() (f engine.Filter) {
 	return f
-}
-
-// TotalREST describes the table to package rest.
-var TotalREST = &wire.Resource[Total, struct{}, struct{}, struct{}, TotalQuery]{
-	Table: "totals",
-	Row: func(r *Total) []wire.Field {
-		return []wire.Field{
-			wire.Plain("copies", &r.Copies, wire.Int64, 0),
-		}
-	},
-	Query: func(q *TotalQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []TotalOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
 }

@@ -10,18 +10,15 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Visit is a row of visits.
 type Visit struct {
-	// Day is day, of type date.
 	Day time.Time `json:"day"`
 }
 
 // VisitAdd is a row to add.
 type VisitAdd struct {
-	// Day is required.
 	Day time.Time `json:"day"`
 }
 
@@ -34,12 +31,16 @@ type VisitOrderBy string
 // VisitQuery asks for one page of a list.
 type VisitQuery struct {
 	Where VisitWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []VisitOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -138,26 +139,4 @@ func (a *VisitAdd) values() (v engine.Values) {
 func (a *VisitAdd) UnmarshalJSON(data []byte) error {
 	type plain VisitAdd
 	return visitTable.Unmarshal(data, (*plain)(a))
-}
-
-// VisitREST describes the table to package rest.
-var VisitREST = &wire.Resource[Visit, struct{}, VisitAdd, struct{}, VisitQuery]{
-	Table: "visits",
-	Row: func(r *Visit) []wire.Field {
-		return []wire.Field{
-			wire.Plain("day", &r.Day, wire.Date, 0),
-		}
-	},
-	Add: func(a *VisitAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("day", &a.Day, wire.Date, wire.Required),
-		}
-	},
-	Query: func(q *VisitQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []VisitOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*VisitAdd).values,
 }

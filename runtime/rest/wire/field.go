@@ -25,6 +25,9 @@ const (
 	Hidden                      // a client may write it, and nothing more
 )
 
+// Ordinary is the lack of any trait.
+const Ordinary Traits = 0
+
 // A Value reads and writes a [Field]. Its errors complete a sentence about the
 // field, and never quote the input.
 type Value interface {
@@ -95,5 +98,5 @@ func Choice[T ~string](name string, p *[]T, choices []T) Field {
 		}
 		return chosen, nil
 	}
-	return Plain(name, p, form, 0)
+	return Plain(name, p, form, Ordinary)
 }

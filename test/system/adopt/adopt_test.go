@@ -118,7 +118,7 @@ var compiler sync.Mutex
 func exercise(t *testing.T, url, yaml string, moreTests ...string) {
 	t.Helper()
 	m, s := testenv.NewModule(t), parse(t, yaml)
-	files, err := generator.Generate(s, filepath.Dir(m.Write("store/hotrepo.yaml", yaml)))
+	files, err := generator.Generate(t.Context(), s, filepath.Dir(m.Write("store/hotrepo.yaml", yaml)))
 	check(t, err)
 	for name, content := range files {
 		m.Write("store/"+name, string(content))

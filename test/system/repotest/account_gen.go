@@ -5,68 +5,67 @@ package repotest
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Account is a row of account.
 type Account struct {
-	// ID is id, of type uuid.
 	ID uuid.UUID `json:"id"`
-	// Email is email, of type text.
+
 	Email string `json:"email"`
-	// Handle is handle, of type citext.
+
 	Handle *string `json:"handle"`
-	// Phone is phone, of type text.
+
 	Phone *string `json:"phone"`
-	// Token is token, of type text.
+
 	Token *string `json:"-"`
-	// Realm is realm, of type text.
+
 	Realm *string `json:"-"`
-	// Created is created, of type bigint: when the row was added.
+
+	// Created is when the row was added.
 	Created int64 `json:"created"`
-	// Deleted is deleted, of type bigint: when the row was removed.
+
+	// Deleted is when the row was removed.
 	Deleted int64 `json:"deleted"`
 }
 
+// AccountID is the type of a row's id.
+type AccountID = uuid.UUID
+
 // AccountAdd is a row to add.
 type AccountAdd struct {
-	// ID is required.
 	ID uuid.UUID `json:"id"`
-	// Email is required.
+
 	Email string `json:"email"`
-	// Handle is NULL if nil.
+
 	Handle *string `json:"handle"`
-	// Phone is NULL if nil.
+
 	Phone *string `json:"phone"`
-	// Token is NULL if nil.
+
 	Token *string `json:"token"`
-	// Realm is NULL if nil.
+
 	Realm *string `json:"realm"`
 }
 
 // AccountEdit is a change to a row. Only the fields that are given are written.
 type AccountEdit struct {
-	// Email sets email.
 	Email runtime.Opt[string] `json:"email,omitzero"`
-	// Handle sets handle.
+
 	Handle runtime.Opt[*string] `json:"handle,omitzero"`
-	// Phone sets phone.
+
 	Phone runtime.Opt[*string] `json:"phone,omitzero"`
-	// Token sets token.
+
 	Token runtime.Opt[*string] `json:"token,omitzero"`
-	// Realm sets realm.
+
 	Realm runtime.Opt[*string] `json:"realm,omitzero"`
 }
 
 // AccountWhere selects the rows that meet every condition that is given.
 type AccountWhere struct {
-	// Realm selects rows whose realm equals it.
 	Realm runtime.Opt[string]
 }
 
@@ -76,12 +75,16 @@ type AccountOrderBy string
 // AccountQuery asks for one page of a list.
 type AccountQuery struct {
 	Where AccountWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []AccountOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -321,15 +324,9 @@ var accountTable = engine.NewTable(accountDecode, accountEncodeID, engine.Spec{
 		accountByToken,
 		accountByEmail,
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  5 * time.Minute,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-		Capture:  true,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.Capture = true
+	}),
 	SQL: engine.SQL{
 		List:   accountListSQL,
 		Count:  accountCountSQL,
@@ -391,53 +388,4 @@ func (e *AccountEdit) values() (v engine.Values) {
 func (e *AccountEdit) UnmarshalJSON(data []byte) error {
 	type plain AccountEdit
 	return accountTable.Unmarshal(data, (*plain)(e))
-}
-
-// AccountID is the type of a row's id.
-type AccountID = uuid.UUID
-
-// AccountREST describes the table to package rest.
-var AccountREST = &wire.Resource[Account, AccountID, AccountAdd, AccountEdit, AccountQuery]{
-	Table: "account",
-	Row: func(r *Account) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.UUID, 0),
-			wire.Plain("email", &r.Email, wire.Text, 0),
-			wire.Plain("handle", &r.Handle, wire.Pointer(wire.Text), 0),
-			wire.Plain("phone", &r.Phone, wire.Pointer(wire.Text), 0),
-			wire.Plain("created", &r.Created, wire.Int64, 0),
-			wire.Plain("deleted", &r.Deleted, wire.Int64, 0),
-		}
-	},
-	Key: func(id *AccountID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.UUID, wire.Required),
-		}
-	},
-	Add: func(a *AccountAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.UUID, wire.Required),
-			wire.Plain("email", &a.Email, wire.Text, wire.Required),
-			wire.Plain("handle", &a.Handle, wire.Pointer(wire.Text), 0),
-			wire.Plain("phone", &a.Phone, wire.Pointer(wire.Text), 0),
-			wire.Plain("token", &a.Token, wire.Pointer(wire.Text), wire.Hidden),
-			wire.Plain("realm", &a.Realm, wire.Pointer(wire.Text), wire.Hidden),
-		}
-	},
-	Edit: func(e *AccountEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("email", &e.Email, wire.Text, 0),
-			wire.Optional("handle", &e.Handle, wire.Pointer(wire.Text), 0),
-			wire.Optional("phone", &e.Phone, wire.Pointer(wire.Text), 0),
-			wire.Optional("token", &e.Token, wire.Pointer(wire.Text), wire.Hidden),
-			wire.Optional("realm", &e.Realm, wire.Pointer(wire.Text), wire.Hidden),
-		}
-	},
-	Query: func(q *AccountQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []AccountOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*AccountAdd).values,
 }

@@ -9,28 +9,27 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // City is a row of city.
 type City struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// CountryID is country_id, of type integer.
+
 	CountryID int32 `json:"country_id"`
 }
 
+// CityID is the type of a row's id.
+type CityID = int32
+
 // CityAdd is a row to add.
 type CityAdd struct {
-	// ID is required.
 	ID int32 `json:"id"`
-	// CountryID is required.
+
 	CountryID int32 `json:"country_id"`
 }
 
 // CityEdit is a change to a row. Only the fields that are given are written.
 type CityEdit struct {
-	// CountryID sets country_id.
 	CountryID runtime.Opt[int32] `json:"country_id,omitzero"`
 }
 
@@ -43,12 +42,16 @@ type CityOrderBy string
 // CityQuery asks for one page of a list.
 type CityQuery struct {
 	Where CityWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []CityOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -255,41 +258,4 @@ func (e *CityEdit) values() (v engine.Values) {
 func (e *CityEdit) UnmarshalJSON(data []byte) error {
 	type plain CityEdit
 	return cityTable.Unmarshal(data, (*plain)(e))
-}
-
-// CityID is the type of a row's id.
-type CityID = int32
-
-// CityREST describes the table to package rest.
-var CityREST = &wire.Resource[City, CityID, CityAdd, CityEdit, CityQuery]{
-	Table: "city",
-	Row: func(r *City) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("country_id", &r.CountryID, wire.Int32, 0),
-		}
-	},
-	Key: func(id *CityID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *CityAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Plain("country_id", &a.CountryID, wire.Int32, wire.Required),
-		}
-	},
-	Edit: func(e *CityEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("country_id", &e.CountryID, wire.Int32, 0),
-		}
-	},
-	Query: func(q *CityQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []CityOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*CityAdd).values,
 }

@@ -10,28 +10,27 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Country is a row of country.
 type Country struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// Code is code, of type text.
+
 	Code string `json:"code"`
 }
 
+// CountryID is the type of a row's id.
+type CountryID = int32
+
 // CountryAdd is a row to add.
 type CountryAdd struct {
-	// ID is required.
 	ID int32 `json:"id"`
-	// Code is required.
+
 	Code string `json:"code"`
 }
 
 // CountryEdit is a change to a row. Only the fields that are given are written.
 type CountryEdit struct {
-	// Code sets code.
 	Code runtime.Opt[string] `json:"code,omitzero"`
 }
 
@@ -44,12 +43,16 @@ type CountryOrderBy string
 // CountryQuery asks for one page of a list.
 type CountryQuery struct {
 	Where CountryWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []CountryOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -199,16 +202,11 @@ var countryTable = engine.NewTable(countryDecode, countryEncodeID, engine.Spec{
 	Unique: []*engine.Lookup{
 		countryByCode,
 	},
-	Cache: &engine.Cache{
-		RowTTL:     48 * time.Hour,
-		ListTTL:    5 * time.Minute,
-		NullTTL:    5 * time.Minute,
-		Jitter:     0.1,
-		LockTTL:    1 * time.Minute,
-		LockWait:   50 * time.Second,
-		ExpireAt:   4 * time.Hour,
-		ExpireZone: "Asia/Kathmandu",
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.RowTTL = 48 * time.Hour
+		c.ExpireAt = 4 * time.Hour
+		c.ExpireZone = "Asia/Kathmandu"
+	}),
 	SQL: engine.SQL{
 		List:   countryListSQL,
 		Count:  countryCountSQL,
@@ -255,41 +253,4 @@ func (e *CountryEdit) values() (v engine.Values) {
 func (e *CountryEdit) UnmarshalJSON(data []byte) error {
 	type plain CountryEdit
 	return countryTable.Unmarshal(data, (*plain)(e))
-}
-
-// CountryID is the type of a row's id.
-type CountryID = int32
-
-// CountryREST describes the table to package rest.
-var CountryREST = &wire.Resource[Country, CountryID, CountryAdd, CountryEdit, CountryQuery]{
-	Table: "country",
-	Row: func(r *Country) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("code", &r.Code, wire.Text, 0),
-		}
-	},
-	Key: func(id *CountryID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *CountryAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Plain("code", &a.Code, wire.Text, wire.Required),
-		}
-	},
-	Edit: func(e *CountryEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("code", &e.Code, wire.Text, 0),
-		}
-	},
-	Query: func(q *CountryQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []CountryOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*CountryAdd).values,
 }

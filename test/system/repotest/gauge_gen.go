@@ -5,63 +5,66 @@ package repotest
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Gauge is a row of gauge.
 type Gauge struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// Name is name, of type text.
+
 	Name string `json:"name"`
-	// Panel is panel, of type integer.
+
 	Panel int32 `json:"panel"`
-	// Level is level, of type bigint.
+
 	Level int64 `json:"level"`
-	// Ticks is ticks, of type bigint.
+
 	Ticks int64 `json:"ticks"`
 }
 
+// GaugeID is the type of a row's id.
+type GaugeID = int32
+
 // GaugeAdd is a row to add.
 type GaugeAdd struct {
-	// ID is required (at least 1).
+	// ID must be at least 1.
 	ID int32 `json:"id"`
-	// Name is required.
+
 	Name string `json:"name"`
+
 	// Panel defaults to 0.
 	Panel runtime.Opt[int32] `json:"panel,omitzero"`
+
 	// Level defaults to 0.
 	Level runtime.Opt[int64] `json:"level,omitzero"`
+
 	// Ticks defaults to 0.
 	Ticks runtime.Opt[int64] `json:"ticks,omitzero"`
 }
 
 // GaugeEdit is a change to a row. Only the fields that are given are written.
 type GaugeEdit struct {
-	// Name sets name.
 	Name runtime.Opt[string] `json:"name,omitzero"`
-	// Panel sets panel.
+
 	Panel runtime.Opt[int32] `json:"panel,omitzero"`
-	// Level sets level.
+
 	Level runtime.Opt[int64] `json:"level,omitzero"`
+
 	// LevelBy adds to level atomically. The sum must keep its rules.
 	LevelBy runtime.Opt[int64] `json:"level_by,omitzero"`
-	// Ticks sets ticks.
+
 	Ticks runtime.Opt[int64] `json:"ticks,omitzero"`
+
 	// TicksBy adds to ticks atomically. The sum must keep its rules.
 	TicksBy runtime.Opt[int64] `json:"ticks_by,omitzero"`
 }
 
 // GaugeWhere selects the rows that meet every condition that is given.
 type GaugeWhere struct {
-	// Panel selects rows whose panel equals it.
 	Panel runtime.Opt[int32]
-	// LevelGte selects rows whose level is at least it.
+
 	LevelGte runtime.Opt[int64]
 }
 
@@ -77,12 +80,16 @@ const (
 // GaugeQuery asks for one page of a list.
 type GaugeQuery struct {
 	Where GaugeWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []GaugeOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -241,14 +248,7 @@ var gaugeTable = engine.NewTable(gaugeDecode, gaugeEncodeID, engine.Spec{
 	Unique: []*engine.Lookup{
 		gaugeByName,
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  5 * time.Minute,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   gaugeListSQL,
 		Count:  gaugeCountSQL,
@@ -308,56 +308,4 @@ func (e *GaugeEdit) values() (v engine.Values) {
 func (e *GaugeEdit) UnmarshalJSON(data []byte) error {
 	type plain GaugeEdit
 	return gaugeTable.Unmarshal(data, (*plain)(e))
-}
-
-// GaugeID is the type of a row's id.
-type GaugeID = int32
-
-// GaugeREST describes the table to package rest.
-var GaugeREST = &wire.Resource[Gauge, GaugeID, GaugeAdd, GaugeEdit, GaugeQuery]{
-	Table: "gauge",
-	Row: func(r *Gauge) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("name", &r.Name, wire.Text, 0),
-			wire.Plain("panel", &r.Panel, wire.Int32, 0),
-			wire.Plain("level", &r.Level, wire.Int64, 0),
-			wire.Plain("ticks", &r.Ticks, wire.Int64, 0),
-		}
-	},
-	Key: func(id *GaugeID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *GaugeAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Plain("name", &a.Name, wire.Text, wire.Required),
-			wire.Optional("panel", &a.Panel, wire.Int32, 0),
-			wire.Optional("level", &a.Level, wire.Int64, 0),
-			wire.Optional("ticks", &a.Ticks, wire.Int64, 0),
-		}
-	},
-	Edit: func(e *GaugeEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("name", &e.Name, wire.Text, 0),
-			wire.Optional("panel", &e.Panel, wire.Int32, 0),
-			wire.Optional("level", &e.Level, wire.Int64, 0),
-			wire.Optional("level_by", &e.LevelBy, wire.Int64, 0),
-			wire.Optional("ticks", &e.Ticks, wire.Int64, 0),
-			wire.Optional("ticks_by", &e.TicksBy, wire.Int64, 0),
-		}
-	},
-	Query: func(q *GaugeQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("panel", &q.Where.Panel, wire.Int32, 0),
-			wire.Optional("level_gte", &q.Where.LevelGte, wire.Int64, 0),
-			wire.Order(&q.OrderBy, []GaugeOrderBy{
-				GaugeByLevelAsc, GaugeByLevelDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*GaugeAdd).values,
 }

@@ -1,5 +1,6 @@
 version: 1
 package: repotest
+rest: false
 
 cache:
   prefix: test:repo

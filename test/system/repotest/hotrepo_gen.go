@@ -5,6 +5,7 @@ package repotest
 import (
 	"context"
 	_ "embed"
+	"time"
 	_ "time/tzdata"
 
 	"github.com/hotrepo/hotrepo/runtime"
@@ -32,10 +33,21 @@ var SchemaSQL string
 //go:embed support_gen.sql
 var SupportSQL string
 
-// OpenAPI describes the routes that hotrepo scaffold writes, in YAML.
-//
-//go:embed openapi_gen.yaml
-var OpenAPI string
+// hotrepoCache returns the schema's cache settings, with a table's own laid over them.
+func hotrepoCache(own ...func(*engine.Cache)) *engine.Cache {
+	c := &engine.Cache{
+		RowTTL:   24 * time.Hour,
+		ListTTL:  5 * time.Minute,
+		NullTTL:  5 * time.Minute,
+		Jitter:   0.1,
+		LockTTL:  1 * time.Minute,
+		LockWait: 50 * time.Second,
+	}
+	for _, set := range own {
+		set(c)
+	}
+	return c
+}
 
 var hotrepoSchema = engine.NewSchema(
 	"test:repo",
@@ -60,39 +72,38 @@ var hotrepoSchema = engine.NewSchema(
 
 // Repositories has a repository for each table. A [DB] and a [Tx] both embed it.
 type Repositories struct {
-	// Sample is for sample.
 	Sample SampleRepository
-	// NearSample is for near_sample.
+
 	NearSample NearSampleRepository
-	// Post is for post.
+
 	Post PostRepository
-	// Account is for account.
+
 	Account AccountRepository
-	// Reading is for reading.
+
 	Reading ReadingRepository
-	// Tag is for tag.
+
 	Tag TagRepository
-	// Gauge is for gauge.
+
 	Gauge GaugeRepository
-	// Near is for near.
+
 	Near NearRepository
-	// Quote is for quote.
+
 	Quote QuoteRepository
-	// Country is for country.
+
 	Country CountryRepository
-	// City is for city.
+
 	City CityRepository
-	// Street is for street.
+
 	Street StreetRepository
-	// House is for house.
+
 	House HouseRepository
-	// Tenant is for tenant.
+
 	Tenant TenantRepository
-	// Log is for log.
+
 	Log LogRepository
-	// LoudLog is for loud_log.
+
 	LoudLog LoudLogRepository
-	// Odd is for odd.Order 100%.
+
 	Odd OddRepository
 }
 

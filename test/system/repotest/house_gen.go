@@ -5,45 +5,43 @@ package repotest
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // House is a row of house.
 type House struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// Name is name, of type text.
+
 	Name string `json:"name"`
-	// StreetID is street_id, of type bigint.
+
 	StreetID int64 `json:"street_id"`
 }
 
+// HouseID is the type of a row's id.
+type HouseID = int32
+
 // HouseAdd is a row to add.
 type HouseAdd struct {
-	// ID is required.
 	ID int32 `json:"id"`
+
 	// Name defaults to ''.
 	Name runtime.Opt[string] `json:"name,omitzero"`
-	// StreetID is required.
+
 	StreetID int64 `json:"street_id"`
 }
 
 // HouseEdit is a change to a row. Only the fields that are given are written.
 type HouseEdit struct {
-	// Name sets name.
 	Name runtime.Opt[string] `json:"name,omitzero"`
-	// StreetID sets street_id.
+
 	StreetID runtime.Opt[int64] `json:"street_id,omitzero"`
 }
 
 // HouseWhere selects the rows that meet every condition that is given.
 type HouseWhere struct {
-	// StreetID selects rows whose street_id equals it.
 	StreetID runtime.Opt[int64]
 }
 
@@ -53,12 +51,16 @@ type HouseOrderBy string
 // HouseQuery asks for one page of a list.
 type HouseQuery struct {
 	Where HouseWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []HouseOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -214,14 +216,7 @@ var houseTable = engine.NewTable(houseDecode, houseEncodeID, engine.Spec{
 		{Parent: "street", References: []string{"id"}, Columns: []string{"street_id"}, OnDelete: engine.Deletes},
 	},
 	Order: []string{"name"},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  5 * time.Minute,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   houseListSQL,
 		Count:  houseCountSQL,
@@ -281,45 +276,4 @@ func (e *HouseEdit) values() (v engine.Values) {
 func (e *HouseEdit) UnmarshalJSON(data []byte) error {
 	type plain HouseEdit
 	return houseTable.Unmarshal(data, (*plain)(e))
-}
-
-// HouseID is the type of a row's id.
-type HouseID = int32
-
-// HouseREST describes the table to package rest.
-var HouseREST = &wire.Resource[House, HouseID, HouseAdd, HouseEdit, HouseQuery]{
-	Table: "house",
-	Row: func(r *House) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("name", &r.Name, wire.Text, 0),
-			wire.Plain("street_id", &r.StreetID, wire.Int64, 0),
-		}
-	},
-	Key: func(id *HouseID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *HouseAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Optional("name", &a.Name, wire.Text, 0),
-			wire.Plain("street_id", &a.StreetID, wire.Int64, wire.Required),
-		}
-	},
-	Edit: func(e *HouseEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("name", &e.Name, wire.Text, 0),
-			wire.Optional("street_id", &e.StreetID, wire.Int64, 0),
-		}
-	},
-	Query: func(q *HouseQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("street_id", &q.Where.StreetID, wire.Int64, 0),
-			wire.Order(&q.OrderBy, []HouseOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*HouseAdd).values,
 }

@@ -9,28 +9,24 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Log is a row of log.
 type Log struct {
-	// Level is level, of type integer.
 	Level int32 `json:"level"`
-	// Line is line, of type text.
+
 	Line string `json:"line"`
 }
 
 // LogAdd is a row to add.
 type LogAdd struct {
-	// Level is required.
 	Level int32 `json:"level"`
-	// Line is required.
+
 	Line string `json:"line"`
 }
 
 // LogWhere selects the rows that meet every condition that is given.
 type LogWhere struct {
-	// Level selects rows whose level equals it.
 	Level runtime.Opt[int32]
 }
 
@@ -46,12 +42,16 @@ const (
 // LogQuery asks for one page of a list.
 type LogQuery struct {
 	Where LogWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []LogOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -156,31 +156,4 @@ func (a *LogAdd) values() (v engine.Values) {
 func (a *LogAdd) UnmarshalJSON(data []byte) error {
 	type plain LogAdd
 	return logTable.Unmarshal(data, (*plain)(a))
-}
-
-// LogREST describes the table to package rest.
-var LogREST = &wire.Resource[Log, struct{}, LogAdd, struct{}, LogQuery]{
-	Table: "log",
-	Row: func(r *Log) []wire.Field {
-		return []wire.Field{
-			wire.Plain("level", &r.Level, wire.Int32, 0),
-			wire.Plain("line", &r.Line, wire.Text, 0),
-		}
-	},
-	Add: func(a *LogAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("level", &a.Level, wire.Int32, wire.Required),
-			wire.Plain("line", &a.Line, wire.Text, wire.Required),
-		}
-	},
-	Query: func(q *LogQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("level", &q.Where.Level, wire.Int32, 0),
-			wire.Order(&q.OrderBy, []LogOrderBy{
-				LogByLevelAsc, LogByLevelDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*LogAdd).values,
 }

@@ -9,20 +9,17 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // LoudLog is a row of loud_log.
 type LoudLog struct {
-	// Level is level, of type integer.
 	Level int32 `json:"level"`
-	// Line is line, of type text.
+
 	Line string `json:"line"`
 }
 
 // LoudLogWhere selects the rows that meet every condition that is given.
 type LoudLogWhere struct {
-	// Level selects rows whose level equals it.
 	Level runtime.Opt[int32]
 }
 
@@ -38,12 +35,16 @@ const (
 // LoudLogQuery asks for one page of a list.
 type LoudLogQuery struct {
 	Where LoudLogWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []LoudLogOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -117,24 +118,4 @@ func loudLogDecode(data string) (row LoudLog, _ error) {
 func (w *LoudLogWhere) filter() (f engine.Filter) {
 	loudLogColLevel.Where(&f, engine.Eq, w.Level)
 	return f
-}
-
-// LoudLogREST describes the table to package rest.
-var LoudLogREST = &wire.Resource[LoudLog, struct{}, struct{}, struct{}, LoudLogQuery]{
-	Table: "loud_log",
-	Row: func(r *LoudLog) []wire.Field {
-		return []wire.Field{
-			wire.Plain("level", &r.Level, wire.Int32, 0),
-			wire.Plain("line", &r.Line, wire.Text, 0),
-		}
-	},
-	Query: func(q *LoudLogQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("level", &q.Where.Level, wire.Int32, 0),
-			wire.Order(&q.OrderBy, []LoudLogOrderBy{
-				LoudLogByLevelAsc, LoudLogByLevelDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
 }

@@ -10,58 +10,62 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Near is a row of near.
 type Near struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// Name is name, of type text.
+
 	Name string `json:"name"`
-	// Panel is panel, of type integer.
+
 	Panel int32 `json:"panel"`
-	// Level is level, of type bigint.
+
 	Level int64 `json:"level"`
-	// Ticks is ticks, of type bigint.
+
 	Ticks int64 `json:"ticks"`
 }
 
+// NearID is the type of a row's id.
+type NearID = int32
+
 // NearAdd is a row to add.
 type NearAdd struct {
-	// ID is required (at least 1).
+	// ID must be at least 1.
 	ID int32 `json:"id"`
-	// Name is required.
+
 	Name string `json:"name"`
+
 	// Panel defaults to 0.
 	Panel runtime.Opt[int32] `json:"panel,omitzero"`
+
 	// Level defaults to 0.
 	Level runtime.Opt[int64] `json:"level,omitzero"`
+
 	// Ticks defaults to 0.
 	Ticks runtime.Opt[int64] `json:"ticks,omitzero"`
 }
 
 // NearEdit is a change to a row. Only the fields that are given are written.
 type NearEdit struct {
-	// Name sets name.
 	Name runtime.Opt[string] `json:"name,omitzero"`
-	// Panel sets panel.
+
 	Panel runtime.Opt[int32] `json:"panel,omitzero"`
-	// Level sets level.
+
 	Level runtime.Opt[int64] `json:"level,omitzero"`
+
 	// LevelBy adds to level atomically. The sum must keep its rules.
 	LevelBy runtime.Opt[int64] `json:"level_by,omitzero"`
-	// Ticks sets ticks.
+
 	Ticks runtime.Opt[int64] `json:"ticks,omitzero"`
+
 	// TicksBy adds to ticks atomically. The sum must keep its rules.
 	TicksBy runtime.Opt[int64] `json:"ticks_by,omitzero"`
 }
 
 // NearWhere selects the rows that meet every condition that is given.
 type NearWhere struct {
-	// Panel selects rows whose panel equals it.
 	Panel runtime.Opt[int32]
-	// LevelGte selects rows whose level is at least it.
+
 	LevelGte runtime.Opt[int64]
 }
 
@@ -77,12 +81,16 @@ const (
 // NearQuery asks for one page of a list.
 type NearQuery struct {
 	Where NearWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []NearOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -241,16 +249,10 @@ var nearTable = engine.NewTable(nearDecode, nearEncodeID, engine.Spec{
 	Unique: []*engine.Lookup{
 		nearByName,
 	},
-	Cache: &engine.Cache{
-		RowTTL:    24 * time.Hour,
-		ListTTL:   5 * time.Minute,
-		NullTTL:   5 * time.Minute,
-		Jitter:    0.1,
-		LockTTL:   1 * time.Minute,
-		LockWait:  50 * time.Second,
-		LocalRows: 100,
-		MaxStale:  1 * time.Second,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.LocalRows = 100
+		c.MaxStale = 1 * time.Second
+	}),
 	SQL: engine.SQL{
 		List:   nearListSQL,
 		Count:  nearCountSQL,
@@ -313,56 +315,4 @@ func (e *NearEdit) values() (v engine.Values) {
 func (e *NearEdit) UnmarshalJSON(data []byte) error {
 	type plain NearEdit
 	return nearTable.Unmarshal(data, (*plain)(e))
-}
-
-// NearID is the type of a row's id.
-type NearID = int32
-
-// NearREST describes the table to package rest.
-var NearREST = &wire.Resource[Near, NearID, NearAdd, NearEdit, NearQuery]{
-	Table: "near",
-	Row: func(r *Near) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("name", &r.Name, wire.Text, 0),
-			wire.Plain("panel", &r.Panel, wire.Int32, 0),
-			wire.Plain("level", &r.Level, wire.Int64, 0),
-			wire.Plain("ticks", &r.Ticks, wire.Int64, 0),
-		}
-	},
-	Key: func(id *NearID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *NearAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Plain("name", &a.Name, wire.Text, wire.Required),
-			wire.Optional("panel", &a.Panel, wire.Int32, 0),
-			wire.Optional("level", &a.Level, wire.Int64, 0),
-			wire.Optional("ticks", &a.Ticks, wire.Int64, 0),
-		}
-	},
-	Edit: func(e *NearEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("name", &e.Name, wire.Text, 0),
-			wire.Optional("panel", &e.Panel, wire.Int32, 0),
-			wire.Optional("level", &e.Level, wire.Int64, 0),
-			wire.Optional("level_by", &e.LevelBy, wire.Int64, 0),
-			wire.Optional("ticks", &e.Ticks, wire.Int64, 0),
-			wire.Optional("ticks_by", &e.TicksBy, wire.Int64, 0),
-		}
-	},
-	Query: func(q *NearQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("panel", &q.Where.Panel, wire.Int32, 0),
-			wire.Optional("level_gte", &q.Where.LevelGte, wire.Int64, 0),
-			wire.Order(&q.OrderBy, []NearOrderBy{
-				NearByLevelAsc, NearByLevelDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*NearAdd).values,
 }

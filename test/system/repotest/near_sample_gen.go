@@ -13,282 +13,290 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 )
 
 // NearSample is a row of near_sample.
 type NearSample struct {
-	// ID is id, of type bigint, which PostgreSQL assigns.
+	// ID is assigned by PostgreSQL.
 	ID int64 `json:"id"`
-	// Shelf is shelf, of type smallint.
+
 	Shelf int16 `json:"shelf"`
-	// Code is code, of type text.
+
 	Code *string `json:"code"`
-	// Int is int, of type integer.
+
 	Int *int32 `json:"int"`
-	// Big is big, of type bigint.
+
 	Big *int64 `json:"big"`
-	// Real is real, of type real.
+
 	Real *float32 `json:"real"`
-	// Double is double, of type double precision.
+
 	Double *float64 `json:"double"`
-	// Flag is flag, of type boolean.
+
 	Flag *bool `json:"flag"`
-	// Words is words, of type text.
+
 	Words *string `json:"words"`
-	// Short is short, of type varchar(12).
+
 	Short *string `json:"short"`
-	// Padded is padded, of type char(4).
+
 	Padded *string `json:"padded"`
-	// Folded is folded, of type citext.
+
 	Folded *string `json:"folded"`
-	// Instant is instant, of type timestamptz.
+
 	Instant *time.Time `json:"instant"`
-	// Wall is wall, of type timestamp.
+
 	Wall *time.Time `json:"wall"`
-	// Day is day, of type date.
+
 	Day *time.Time `json:"day"`
-	// Amount is amount, of type numeric.
+
 	Amount *decimal.Decimal `json:"amount"`
-	// Price is price, of type numeric(10,2).
+
 	Price *decimal.Decimal `json:"price"`
-	// UUID is uuid, of type uuid.
+
 	UUID *uuid.UUID `json:"uuid"`
-	// Bytes is bytes, of type bytea.
+
 	Bytes []byte `json:"bytes"`
-	// JSON is json, of type json.
+
 	JSON json.RawMessage `json:"json"`
-	// Jsonb is jsonb, of type jsonb.
+
 	Jsonb json.RawMessage `json:"jsonb"`
-	// Mood is mood, of type "mood".
+
 	Mood *Mood `json:"mood"`
-	// Host is host, of type inet.
+
 	Host *netip.Prefix `json:"host"`
-	// Net is net, of type cidr.
+
 	Net *netip.Prefix `json:"net"`
-	// Span is span, of type interval.
+
 	Span *pgtype.Interval `json:"span"`
-	// Clock is clock, of type time.
+
 	Clock *pgtype.Time `json:"clock"`
-	// Range is range, of type int4range.
+
+	// Range is PostgreSQL's text for int4range.
 	Range *string `json:"range"`
-	// Ints is ints, of type integer[].
+
 	Ints []int32 `json:"ints"`
-	// Texts is texts, of type text[].
+
 	Texts []string `json:"texts"`
-	// Moods is moods, of type "mood"[].
+
 	Moods []Mood `json:"moods"`
 }
 
+// NearSampleID is the type of a row's id.
+type NearSampleID = int64
+
 // NearSampleAdd is a row to add.
 type NearSampleAdd struct {
-	// Shelf is required.
 	Shelf int16 `json:"shelf"`
-	// Code is NULL if nil.
+
 	Code *string `json:"code"`
-	// Int is NULL if nil.
+
 	Int *int32 `json:"int"`
-	// Big is NULL if nil.
+
 	Big *int64 `json:"big"`
-	// Real is NULL if nil.
+
 	Real *float32 `json:"real"`
-	// Double is NULL if nil.
+
 	Double *float64 `json:"double"`
-	// Flag is NULL if nil.
+
 	Flag *bool `json:"flag"`
-	// Words is NULL if nil.
+
 	Words *string `json:"words"`
-	// Short is NULL if nil (at most 12 characters).
+
+	// Short must be at most 12 characters long.
 	Short *string `json:"short"`
-	// Padded is NULL if nil (at most 4 characters).
+
+	// Padded must be at most 4 characters long.
 	Padded *string `json:"padded"`
-	// Folded is NULL if nil.
+
 	Folded *string `json:"folded"`
-	// Instant is NULL if nil.
+
 	Instant *time.Time `json:"instant"`
-	// Wall is NULL if nil.
+
 	Wall *time.Time `json:"wall"`
-	// Day is NULL if nil.
+
 	Day *time.Time `json:"day"`
-	// Amount is NULL if nil.
+
 	Amount *decimal.Decimal `json:"amount"`
-	// Price is NULL if nil.
+
 	Price *decimal.Decimal `json:"price"`
-	// UUID is NULL if nil.
+
 	UUID *uuid.UUID `json:"uuid"`
-	// Bytes is NULL if nil.
+
 	Bytes []byte `json:"bytes"`
-	// JSON is NULL if nil.
+
 	JSON json.RawMessage `json:"json"`
-	// Jsonb is NULL if nil.
+
 	Jsonb json.RawMessage `json:"jsonb"`
-	// Mood is NULL if nil.
+
 	Mood *Mood `json:"mood"`
-	// Host is NULL if nil.
+
 	Host *netip.Prefix `json:"host"`
-	// Net is NULL if nil.
+
 	Net *netip.Prefix `json:"net"`
-	// Span is NULL if nil.
+
 	Span *pgtype.Interval `json:"span"`
-	// Clock is NULL if nil.
+
 	Clock *pgtype.Time `json:"clock"`
-	// Range is NULL if nil.
+
 	Range *string `json:"range"`
-	// Ints is NULL if nil.
+
 	Ints []int32 `json:"ints"`
-	// Texts is NULL if nil.
+
 	Texts []string `json:"texts"`
-	// Moods is NULL if nil.
+
 	Moods []Mood `json:"moods"`
 }
 
 // NearSampleEdit is a change to a row. Only the fields that are given are written.
 type NearSampleEdit struct {
-	// Shelf sets shelf.
 	Shelf runtime.Opt[int16] `json:"shelf,omitzero"`
-	// Code sets code.
+
 	Code runtime.Opt[*string] `json:"code,omitzero"`
-	// Int sets int.
+
 	Int runtime.Opt[*int32] `json:"int,omitzero"`
-	// Big sets big.
+
 	Big runtime.Opt[*int64] `json:"big,omitzero"`
-	// Real sets real.
+
 	Real runtime.Opt[*float32] `json:"real,omitzero"`
-	// Double sets double.
+
 	Double runtime.Opt[*float64] `json:"double,omitzero"`
-	// Flag sets flag.
+
 	Flag runtime.Opt[*bool] `json:"flag,omitzero"`
-	// Words sets words.
+
 	Words runtime.Opt[*string] `json:"words,omitzero"`
-	// Short sets short (at most 12 characters).
+
+	// Short must be at most 12 characters long.
 	Short runtime.Opt[*string] `json:"short,omitzero"`
-	// Padded sets padded (at most 4 characters).
+
+	// Padded must be at most 4 characters long.
 	Padded runtime.Opt[*string] `json:"padded,omitzero"`
-	// Folded sets folded.
+
 	Folded runtime.Opt[*string] `json:"folded,omitzero"`
-	// Instant sets instant.
+
 	Instant runtime.Opt[*time.Time] `json:"instant,omitzero"`
-	// Wall sets wall.
+
 	Wall runtime.Opt[*time.Time] `json:"wall,omitzero"`
-	// Day sets day.
+
 	Day runtime.Opt[*time.Time] `json:"day,omitzero"`
-	// Amount sets amount.
+
 	Amount runtime.Opt[*decimal.Decimal] `json:"amount,omitzero"`
-	// Price sets price.
+
 	Price runtime.Opt[*decimal.Decimal] `json:"price,omitzero"`
-	// UUID sets uuid.
+
 	UUID runtime.Opt[*uuid.UUID] `json:"uuid,omitzero"`
-	// Bytes sets bytes.
+
 	Bytes runtime.Opt[[]byte] `json:"bytes,omitzero"`
-	// JSON sets json.
+
 	JSON runtime.Opt[json.RawMessage] `json:"json,omitzero"`
-	// Jsonb sets jsonb.
+
 	Jsonb runtime.Opt[json.RawMessage] `json:"jsonb,omitzero"`
-	// Mood sets mood.
+
 	Mood runtime.Opt[*Mood] `json:"mood,omitzero"`
-	// Host sets host.
+
 	Host runtime.Opt[*netip.Prefix] `json:"host,omitzero"`
-	// Net sets net.
+
 	Net runtime.Opt[*netip.Prefix] `json:"net,omitzero"`
-	// Span sets span.
+
 	Span runtime.Opt[*pgtype.Interval] `json:"span,omitzero"`
-	// Clock sets clock.
+
 	Clock runtime.Opt[*pgtype.Time] `json:"clock,omitzero"`
-	// Range sets range.
+
 	Range runtime.Opt[*string] `json:"range,omitzero"`
-	// Ints sets ints.
+
 	Ints runtime.Opt[[]int32] `json:"ints,omitzero"`
-	// Texts sets texts.
+
 	Texts runtime.Opt[[]string] `json:"texts,omitzero"`
-	// Moods sets moods.
+
 	Moods runtime.Opt[[]Mood] `json:"moods,omitzero"`
 }
 
 // NearSampleWhere selects the rows that meet every condition that is given.
 type NearSampleWhere struct {
-	// IDIn selects rows whose id is one of these.
 	IDIn runtime.Opt[[]int64]
-	// Shelf selects rows whose shelf equals it.
+
 	Shelf runtime.Opt[int16]
-	// Int selects rows whose int equals it.
+
 	Int runtime.Opt[int32]
-	// IntNe selects rows whose int is neither it nor NULL.
+
+	// IntNe leaves out NULL too.
 	IntNe runtime.Opt[int32]
-	// IntIn selects rows whose int is one of these.
+
 	IntIn runtime.Opt[[]int32]
-	// IntLt selects rows whose int is less than it.
+
 	IntLt runtime.Opt[int32]
-	// IntLte selects rows whose int is at most it.
+
 	IntLte runtime.Opt[int32]
-	// IntGt selects rows whose int is more than it.
+
 	IntGt runtime.Opt[int32]
-	// IntGte selects rows whose int is at least it.
+
 	IntGte runtime.Opt[int32]
-	// IntIsNull selects rows whose int is NULL, or if false is not.
+
+	// IntIsNull selects the rows that have a value, if it is false.
 	IntIsNull runtime.Opt[bool]
-	// Real selects rows whose real equals it.
+
 	Real runtime.Opt[float32]
-	// RealLt selects rows whose real is less than it.
+
 	RealLt runtime.Opt[float32]
-	// DoubleGte selects rows whose double is at least it.
+
 	DoubleGte runtime.Opt[float64]
-	// Flag selects rows whose flag equals it.
+
 	Flag runtime.Opt[bool]
-	// Words selects rows whose words equals it.
+
 	Words runtime.Opt[string]
-	// WordsIn selects rows whose words is one of these.
+
 	WordsIn runtime.Opt[[]string]
-	// WordsPrefix selects rows whose words begins with it.
+
 	WordsPrefix runtime.Opt[string]
-	// WordsContains selects rows whose words contains it.
+
 	WordsContains runtime.Opt[string]
-	// Padded selects rows whose padded equals it.
+
 	Padded runtime.Opt[string]
-	// PaddedIn selects rows whose padded is one of these.
+
 	PaddedIn runtime.Opt[[]string]
-	// Folded selects rows whose folded equals it.
+
 	Folded runtime.Opt[string]
-	// FoldedIn selects rows whose folded is one of these.
+
 	FoldedIn runtime.Opt[[]string]
-	// FoldedPrefix selects rows whose folded begins with it.
+
 	FoldedPrefix runtime.Opt[string]
-	// Instant selects rows whose instant equals it.
+
 	Instant runtime.Opt[time.Time]
-	// InstantLt selects rows whose instant is less than it.
+
 	InstantLt runtime.Opt[time.Time]
-	// WallGt selects rows whose wall is more than it.
+
 	WallGt runtime.Opt[time.Time]
-	// Day selects rows whose day equals it.
+
 	Day runtime.Opt[time.Time]
-	// Amount selects rows whose amount equals it.
+
 	Amount runtime.Opt[decimal.Decimal]
-	// AmountLte selects rows whose amount is at most it.
+
 	AmountLte runtime.Opt[decimal.Decimal]
-	// UUID selects rows whose uuid equals it.
+
 	UUID runtime.Opt[uuid.UUID]
-	// UUIDIn selects rows whose uuid is one of these.
+
 	UUIDIn runtime.Opt[[]uuid.UUID]
-	// Bytes selects rows whose bytes equals it.
+
 	Bytes runtime.Opt[[]byte]
-	// BytesIn selects rows whose bytes is one of these.
+
 	BytesIn runtime.Opt[[][]byte]
-	// Mood selects rows whose mood equals it.
+
 	Mood runtime.Opt[Mood]
-	// MoodIn selects rows whose mood is one of these.
+
 	MoodIn runtime.Opt[[]Mood]
-	// Host selects rows whose host equals it.
+
 	Host runtime.Opt[netip.Prefix]
-	// Span selects rows whose span equals it.
+
 	Span runtime.Opt[pgtype.Interval]
-	// ClockLt selects rows whose clock is less than it.
+
 	ClockLt runtime.Opt[pgtype.Time]
-	// IntsContains selects rows whose ints contains it.
+
+	// IntsContains selects the rows that have all of these elements.
 	IntsContains runtime.Opt[[]int32]
-	// Texts selects rows whose texts equals it.
+
 	Texts runtime.Opt[[]string]
-	// TextsContains selects rows whose texts contains it.
+
+	// TextsContains selects the rows that have all of these elements.
 	TextsContains runtime.Opt[[]string]
 }
 
@@ -400,12 +408,16 @@ const (
 // NearSampleQuery asks for one page of a list.
 type NearSampleQuery struct {
 	Where NearSampleWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []NearSampleOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -633,17 +645,11 @@ var nearSampleTable = engine.NewTable(nearSampleDecode, nearSampleEncodeID, engi
 	Unique: []*engine.Lookup{
 		nearSampleByCode,
 	},
-	Cache: &engine.Cache{
-		RowTTL:    24 * time.Hour,
-		ListTTL:   5 * time.Minute,
-		NullTTL:   5 * time.Minute,
-		Jitter:    0.1,
-		LockTTL:   1 * time.Minute,
-		LockWait:  50 * time.Second,
-		Capture:   true,
-		LocalRows: 10000,
-		MaxStale:  1 * time.Second,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.Capture = true
+		c.LocalRows = 10000
+		c.MaxStale = 1 * time.Second
+	}),
 	SQL: engine.SQL{
 		List:   nearSampleListSQL,
 		Count:  nearSampleCountSQL,
@@ -814,183 +820,4 @@ func (e *NearSampleEdit) values() (v engine.Values) {
 func (e *NearSampleEdit) UnmarshalJSON(data []byte) error {
 	type plain NearSampleEdit
 	return nearSampleTable.Unmarshal(data, (*plain)(e))
-}
-
-// NearSampleID is the type of a row's id.
-type NearSampleID = int64
-
-// NearSampleREST describes the table to package rest.
-var NearSampleREST = &wire.Resource[NearSample, NearSampleID, NearSampleAdd, NearSampleEdit, NearSampleQuery]{
-	Table: "near_sample",
-	Row: func(r *NearSample) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("shelf", &r.Shelf, wire.Int16, 0),
-			wire.Plain("code", &r.Code, wire.Pointer(wire.Text), 0),
-			wire.Plain("int", &r.Int, wire.Pointer(wire.Int32), 0),
-			wire.Plain("big", &r.Big, wire.Pointer(wire.Int64), 0),
-			wire.Plain("real", &r.Real, wire.Pointer(wire.Float32), 0),
-			wire.Plain("double", &r.Double, wire.Pointer(wire.Float64), 0),
-			wire.Plain("flag", &r.Flag, wire.Pointer(wire.Bool), 0),
-			wire.Plain("words", &r.Words, wire.Pointer(wire.Text), 0),
-			wire.Plain("short", &r.Short, wire.Pointer(wire.Text), 0),
-			wire.Plain("padded", &r.Padded, wire.Pointer(wire.Text), 0),
-			wire.Plain("folded", &r.Folded, wire.Pointer(wire.Text), 0),
-			wire.Plain("instant", &r.Instant, wire.Pointer(wire.Timestamp), 0),
-			wire.Plain("wall", &r.Wall, wire.Pointer(wire.Timestamp), 0),
-			wire.Plain("day", &r.Day, wire.Pointer(wire.Date), 0),
-			wire.Plain("amount", &r.Amount, wire.Pointer(wire.Numeric), 0),
-			wire.Plain("price", &r.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Plain("uuid", &r.UUID, wire.Pointer(wire.UUID), 0),
-			wire.Plain("bytes", &r.Bytes, wire.Nullable(wire.Bytes), 0),
-			wire.Plain("json", &r.JSON, wire.Nullable(wire.JSON), 0),
-			wire.Plain("jsonb", &r.Jsonb, wire.Nullable(wire.JSON), 0),
-			wire.Plain("mood", &r.Mood, wire.Pointer(wire.Enum[Mood]()), 0),
-			wire.Plain("host", &r.Host, wire.Pointer(wire.Inet), 0),
-			wire.Plain("net", &r.Net, wire.Pointer(wire.Inet), 0),
-			wire.Plain("span", &r.Span, wire.Pointer(wire.Interval), 0),
-			wire.Plain("clock", &r.Clock, wire.Pointer(wire.Time), 0),
-			wire.Plain("range", &r.Range, wire.Pointer(wire.Text), 0),
-			wire.Plain("ints", &r.Ints, wire.Nullable(wire.Array(wire.Int32)), 0),
-			wire.Plain("texts", &r.Texts, wire.Nullable(wire.Array(wire.Text)), 0),
-			wire.Plain("moods", &r.Moods, wire.Nullable(wire.Array(wire.Enum[Mood]())), 0),
-		}
-	},
-	Key: func(id *NearSampleID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *NearSampleAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("shelf", &a.Shelf, wire.Int16, wire.Required),
-			wire.Plain("code", &a.Code, wire.Pointer(wire.Text), 0),
-			wire.Plain("int", &a.Int, wire.Pointer(wire.Int32), 0),
-			wire.Plain("big", &a.Big, wire.Pointer(wire.Int64), 0),
-			wire.Plain("real", &a.Real, wire.Pointer(wire.Float32), 0),
-			wire.Plain("double", &a.Double, wire.Pointer(wire.Float64), 0),
-			wire.Plain("flag", &a.Flag, wire.Pointer(wire.Bool), 0),
-			wire.Plain("words", &a.Words, wire.Pointer(wire.Text), 0),
-			wire.Plain("short", &a.Short, wire.Pointer(wire.Text), 0),
-			wire.Plain("padded", &a.Padded, wire.Pointer(wire.Text), 0),
-			wire.Plain("folded", &a.Folded, wire.Pointer(wire.Text), 0),
-			wire.Plain("instant", &a.Instant, wire.Pointer(wire.Timestamp), 0),
-			wire.Plain("wall", &a.Wall, wire.Pointer(wire.Timestamp), 0),
-			wire.Plain("day", &a.Day, wire.Pointer(wire.Date), 0),
-			wire.Plain("amount", &a.Amount, wire.Pointer(wire.Numeric), 0),
-			wire.Plain("price", &a.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Plain("uuid", &a.UUID, wire.Pointer(wire.UUID), 0),
-			wire.Plain("bytes", &a.Bytes, wire.Nullable(wire.Bytes), 0),
-			wire.Plain("json", &a.JSON, wire.Nullable(wire.JSON), 0),
-			wire.Plain("jsonb", &a.Jsonb, wire.Nullable(wire.JSON), 0),
-			wire.Plain("mood", &a.Mood, wire.Pointer(wire.Enum[Mood]()), 0),
-			wire.Plain("host", &a.Host, wire.Pointer(wire.Inet), 0),
-			wire.Plain("net", &a.Net, wire.Pointer(wire.Inet), 0),
-			wire.Plain("span", &a.Span, wire.Pointer(wire.Interval), 0),
-			wire.Plain("clock", &a.Clock, wire.Pointer(wire.Time), 0),
-			wire.Plain("range", &a.Range, wire.Pointer(wire.Text), 0),
-			wire.Plain("ints", &a.Ints, wire.Nullable(wire.Array(wire.Int32)), 0),
-			wire.Plain("texts", &a.Texts, wire.Nullable(wire.Array(wire.Text)), 0),
-			wire.Plain("moods", &a.Moods, wire.Nullable(wire.Array(wire.Enum[Mood]())), 0),
-		}
-	},
-	Edit: func(e *NearSampleEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("shelf", &e.Shelf, wire.Int16, 0),
-			wire.Optional("code", &e.Code, wire.Pointer(wire.Text), 0),
-			wire.Optional("int", &e.Int, wire.Pointer(wire.Int32), 0),
-			wire.Optional("big", &e.Big, wire.Pointer(wire.Int64), 0),
-			wire.Optional("real", &e.Real, wire.Pointer(wire.Float32), 0),
-			wire.Optional("double", &e.Double, wire.Pointer(wire.Float64), 0),
-			wire.Optional("flag", &e.Flag, wire.Pointer(wire.Bool), 0),
-			wire.Optional("words", &e.Words, wire.Pointer(wire.Text), 0),
-			wire.Optional("short", &e.Short, wire.Pointer(wire.Text), 0),
-			wire.Optional("padded", &e.Padded, wire.Pointer(wire.Text), 0),
-			wire.Optional("folded", &e.Folded, wire.Pointer(wire.Text), 0),
-			wire.Optional("instant", &e.Instant, wire.Pointer(wire.Timestamp), 0),
-			wire.Optional("wall", &e.Wall, wire.Pointer(wire.Timestamp), 0),
-			wire.Optional("day", &e.Day, wire.Pointer(wire.Date), 0),
-			wire.Optional("amount", &e.Amount, wire.Pointer(wire.Numeric), 0),
-			wire.Optional("price", &e.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Optional("uuid", &e.UUID, wire.Pointer(wire.UUID), 0),
-			wire.Optional("bytes", &e.Bytes, wire.Nullable(wire.Bytes), 0),
-			wire.Optional("json", &e.JSON, wire.Nullable(wire.JSON), 0),
-			wire.Optional("jsonb", &e.Jsonb, wire.Nullable(wire.JSON), 0),
-			wire.Optional("mood", &e.Mood, wire.Pointer(wire.Enum[Mood]()), 0),
-			wire.Optional("host", &e.Host, wire.Pointer(wire.Inet), 0),
-			wire.Optional("net", &e.Net, wire.Pointer(wire.Inet), 0),
-			wire.Optional("span", &e.Span, wire.Pointer(wire.Interval), 0),
-			wire.Optional("clock", &e.Clock, wire.Pointer(wire.Time), 0),
-			wire.Optional("range", &e.Range, wire.Pointer(wire.Text), 0),
-			wire.Optional("ints", &e.Ints, wire.Nullable(wire.Array(wire.Int32)), 0),
-			wire.Optional("texts", &e.Texts, wire.Nullable(wire.Array(wire.Text)), 0),
-			wire.Optional("moods", &e.Moods, wire.Nullable(wire.Array(wire.Enum[Mood]())), 0),
-		}
-	},
-	Query: func(q *NearSampleQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("id_in", &q.Where.IDIn, wire.Array(wire.Int64), 0),
-			wire.Optional("shelf", &q.Where.Shelf, wire.Int16, 0),
-			wire.Optional("int", &q.Where.Int, wire.Int32, 0),
-			wire.Optional("int_ne", &q.Where.IntNe, wire.Int32, 0),
-			wire.Optional("int_in", &q.Where.IntIn, wire.Array(wire.Int32), 0),
-			wire.Optional("int_lt", &q.Where.IntLt, wire.Int32, 0),
-			wire.Optional("int_lte", &q.Where.IntLte, wire.Int32, 0),
-			wire.Optional("int_gt", &q.Where.IntGt, wire.Int32, 0),
-			wire.Optional("int_gte", &q.Where.IntGte, wire.Int32, 0),
-			wire.Optional("int_is_null", &q.Where.IntIsNull, wire.Bool, 0),
-			wire.Optional("real", &q.Where.Real, wire.Float32, 0),
-			wire.Optional("real_lt", &q.Where.RealLt, wire.Float32, 0),
-			wire.Optional("double_gte", &q.Where.DoubleGte, wire.Float64, 0),
-			wire.Optional("flag", &q.Where.Flag, wire.Bool, 0),
-			wire.Optional("words", &q.Where.Words, wire.Text, 0),
-			wire.Optional("words_in", &q.Where.WordsIn, wire.Array(wire.Text), 0),
-			wire.Optional("words_prefix", &q.Where.WordsPrefix, wire.Text, 0),
-			wire.Optional("words_contains", &q.Where.WordsContains, wire.Text, 0),
-			wire.Optional("padded", &q.Where.Padded, wire.Text, 0),
-			wire.Optional("padded_in", &q.Where.PaddedIn, wire.Array(wire.Text), 0),
-			wire.Optional("folded", &q.Where.Folded, wire.Text, 0),
-			wire.Optional("folded_in", &q.Where.FoldedIn, wire.Array(wire.Text), 0),
-			wire.Optional("folded_prefix", &q.Where.FoldedPrefix, wire.Text, 0),
-			wire.Optional("instant", &q.Where.Instant, wire.Timestamp, 0),
-			wire.Optional("instant_lt", &q.Where.InstantLt, wire.Timestamp, 0),
-			wire.Optional("wall_gt", &q.Where.WallGt, wire.Timestamp, 0),
-			wire.Optional("day", &q.Where.Day, wire.Date, 0),
-			wire.Optional("amount", &q.Where.Amount, wire.Numeric, 0),
-			wire.Optional("amount_lte", &q.Where.AmountLte, wire.Numeric, 0),
-			wire.Optional("uuid", &q.Where.UUID, wire.UUID, 0),
-			wire.Optional("uuid_in", &q.Where.UUIDIn, wire.Array(wire.UUID), 0),
-			wire.Optional("bytes", &q.Where.Bytes, wire.Bytes, 0),
-			wire.Optional("bytes_in", &q.Where.BytesIn, wire.Array(wire.Bytes), 0),
-			wire.Optional("mood", &q.Where.Mood, wire.Enum[Mood](), 0),
-			wire.Optional("mood_in", &q.Where.MoodIn, wire.Array(wire.Enum[Mood]()), 0),
-			wire.Optional("host", &q.Where.Host, wire.Inet, 0),
-			wire.Optional("span", &q.Where.Span, wire.Interval, 0),
-			wire.Optional("clock_lt", &q.Where.ClockLt, wire.Time, 0),
-			wire.Optional("ints_contains", &q.Where.IntsContains, wire.Array(wire.Int32), 0),
-			wire.Optional("texts", &q.Where.Texts, wire.Array(wire.Text), 0),
-			wire.Optional("texts_contains", &q.Where.TextsContains, wire.Array(wire.Text), 0),
-			wire.Order(&q.OrderBy, []NearSampleOrderBy{
-				NearSampleByIntAsc, NearSampleByIntDesc,
-				NearSampleByRealAsc, NearSampleByRealDesc,
-				NearSampleByDoubleAsc, NearSampleByDoubleDesc,
-				NearSampleByFlagAsc, NearSampleByFlagDesc,
-				NearSampleByWordsAsc, NearSampleByWordsDesc,
-				NearSampleByPaddedAsc, NearSampleByPaddedDesc,
-				NearSampleByFoldedAsc, NearSampleByFoldedDesc,
-				NearSampleByInstantAsc, NearSampleByInstantDesc,
-				NearSampleByWallAsc, NearSampleByWallDesc,
-				NearSampleByDayAsc, NearSampleByDayDesc,
-				NearSampleByAmountAsc, NearSampleByAmountDesc,
-				NearSampleByUUIDAsc, NearSampleByUUIDDesc,
-				NearSampleByBytesAsc, NearSampleByBytesDesc,
-				NearSampleByMoodAsc, NearSampleByMoodDesc,
-				NearSampleByHostAsc, NearSampleByHostDesc,
-				NearSampleBySpanAsc, NearSampleBySpanDesc,
-				NearSampleByClockAsc, NearSampleByClockDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*NearSampleAdd).values,
 }

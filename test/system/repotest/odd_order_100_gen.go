@@ -10,74 +10,80 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 )
 
 // Odd is a row of odd.Order 100%.
 type Odd struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// Select is Se"lect, of type text.
+
 	Select string `json:"Select"`
-	// Pair is a, b, of type integer.
+
 	Pair int32 `json:"Pair"`
-	// Long is a_column_whose_name_leaves_no_room_for_the_name_of_its_rule, of type integer.
+
 	Long int32 `json:"a_column_whose_name_leaves_no_room_for_the_name_of_its_rule"`
-	// Wait is wait, of type bigint.
+
 	Wait time.Duration `json:"wait"`
-	// Until is until, of type timestamptz.
+
 	Until *pgtype.Timestamptz `json:"until"`
-	// Cents is cents, of type numeric(4,2).
+
 	Cents *decimal.Decimal `json:"cents"`
-	// Small is small, of type smallint.
+
 	Small int16 `json:"small"`
 }
 
+// OddID is the type of a row's id.
+type OddID = int32
+
 // OddAdd is a row to add.
 type OddAdd struct {
-	// ID is required.
 	ID int32 `json:"id"`
+
 	// Select defaults to ''.
 	Select runtime.Opt[string] `json:"Select,omitzero"`
+
 	// Pair defaults to 0.
 	Pair runtime.Opt[int32] `json:"Pair,omitzero"`
-	// Long defaults to 0 (at most 9).
+
+	// Long defaults to 0.
+	// It must be at most 9.
 	Long runtime.Opt[int32] `json:"a_column_whose_name_leaves_no_room_for_the_name_of_its_rule,omitzero"`
+
 	// Wait defaults to 0.
 	Wait runtime.Opt[time.Duration] `json:"wait,omitzero"`
-	// Until is NULL if nil.
+
 	Until *pgtype.Timestamptz `json:"until"`
-	// Cents is NULL if nil.
+
 	Cents *decimal.Decimal `json:"cents"`
+
 	// Small defaults to 0.
 	Small runtime.Opt[int16] `json:"small,omitzero"`
 }
 
 // OddEdit is a change to a row. Only the fields that are given are written.
 type OddEdit struct {
-	// Select sets Se"lect.
 	Select runtime.Opt[string] `json:"Select,omitzero"`
-	// Pair sets a, b.
+
 	Pair runtime.Opt[int32] `json:"Pair,omitzero"`
-	// Long sets a_column_whose_name_leaves_no_room_for_the_name_of_its_rule (at most 9).
+
+	// Long must be at most 9.
 	Long runtime.Opt[int32] `json:"a_column_whose_name_leaves_no_room_for_the_name_of_its_rule,omitzero"`
-	// Wait sets wait.
+
 	Wait runtime.Opt[time.Duration] `json:"wait,omitzero"`
-	// Until sets until.
+
 	Until runtime.Opt[*pgtype.Timestamptz] `json:"until,omitzero"`
-	// Cents sets cents.
+
 	Cents runtime.Opt[*decimal.Decimal] `json:"cents,omitzero"`
-	// Small sets small.
+
 	Small runtime.Opt[int16] `json:"small,omitzero"`
+
 	// SmallBy adds to small atomically. The sum must keep its rules.
 	SmallBy runtime.Opt[int16] `json:"small_by,omitzero"`
 }
 
 // OddWhere selects the rows that meet every condition that is given.
 type OddWhere struct {
-	// WaitGte selects rows whose wait is at least it.
 	WaitGte runtime.Opt[time.Duration]
 }
 
@@ -87,12 +93,16 @@ type OddOrderBy string
 // OddQuery asks for one page of a list.
 type OddQuery struct {
 	Where OddWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []OddOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -281,14 +291,7 @@ var oddTable = engine.NewTable(oddDecode, oddEncodeID, engine.Spec{
 		oddByCents,
 		oddBySelectAndPair,
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  5 * time.Minute,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   oddListSQL,
 		Count:  oddCountSQL,
@@ -355,61 +358,4 @@ func (e *OddEdit) values() (v engine.Values) {
 func (e *OddEdit) UnmarshalJSON(data []byte) error {
 	type plain OddEdit
 	return oddTable.Unmarshal(data, (*plain)(e))
-}
-
-// OddID is the type of a row's id.
-type OddID = int32
-
-// OddREST describes the table to package rest.
-var OddREST = &wire.Resource[Odd, OddID, OddAdd, OddEdit, OddQuery]{
-	Table: "odd.Order 100%",
-	Row: func(r *Odd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("Se\"lect", &r.Select, wire.Text, 0),
-			wire.Plain("a, b", &r.Pair, wire.Int32, 0),
-			wire.Plain("a_column_whose_name_leaves_no_room_for_the_name_of_its_rule", &r.Long, wire.Int32, 0),
-			wire.Plain("wait", &r.Wait, wire.Custom[time.Duration](), 0),
-			wire.Plain("until", &r.Until, wire.Pointer(wire.Custom[pgtype.Timestamptz]()), 0),
-			wire.Plain("cents", &r.Cents, wire.Pointer(wire.Numeric), 0),
-			wire.Plain("small", &r.Small, wire.Int16, 0),
-		}
-	},
-	Key: func(id *OddID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *OddAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Optional("Se\"lect", &a.Select, wire.Text, 0),
-			wire.Optional("a, b", &a.Pair, wire.Int32, 0),
-			wire.Optional("a_column_whose_name_leaves_no_room_for_the_name_of_its_rule", &a.Long, wire.Int32, 0),
-			wire.Optional("wait", &a.Wait, wire.Custom[time.Duration](), 0),
-			wire.Plain("until", &a.Until, wire.Pointer(wire.Custom[pgtype.Timestamptz]()), 0),
-			wire.Plain("cents", &a.Cents, wire.Pointer(wire.Numeric), 0),
-			wire.Optional("small", &a.Small, wire.Int16, 0),
-		}
-	},
-	Edit: func(e *OddEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("Se\"lect", &e.Select, wire.Text, 0),
-			wire.Optional("a, b", &e.Pair, wire.Int32, 0),
-			wire.Optional("a_column_whose_name_leaves_no_room_for_the_name_of_its_rule", &e.Long, wire.Int32, 0),
-			wire.Optional("wait", &e.Wait, wire.Custom[time.Duration](), 0),
-			wire.Optional("until", &e.Until, wire.Pointer(wire.Custom[pgtype.Timestamptz]()), 0),
-			wire.Optional("cents", &e.Cents, wire.Pointer(wire.Numeric), 0),
-			wire.Optional("small", &e.Small, wire.Int16, 0),
-			wire.Optional("small_by", &e.SmallBy, wire.Int16, 0),
-		}
-	},
-	Query: func(q *OddQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("wait_gte", &q.Where.WaitGte, wire.Custom[time.Duration](), 0),
-			wire.Order(&q.OrderBy, []OddOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*OddAdd).values,
 }

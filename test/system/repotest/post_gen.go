@@ -10,102 +10,126 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Post is a row of post.
 type Post struct {
-	// ID is id, of type bigint, which PostgreSQL assigns.
+	// ID is assigned by PostgreSQL.
 	ID int64 `json:"id"`
-	// Blog is blog, of type integer.
+
 	Blog int32 `json:"blog"`
-	// Slug is slug, of type varchar(20).
+
 	Slug string `json:"slug"`
-	// Title is title, of type text.
+
 	Title string `json:"title"`
-	// State is state, of type text.
+
 	State string `json:"state"`
-	// Rank is rank, of type integer.
+
 	Rank int32 `json:"rank"`
-	// Likes is likes, of type integer.
+
 	Likes int32 `json:"likes"`
-	// Note is note, of type text.
+
 	Note *string `json:"note"`
-	// Tags is tags, of type text[].
+
 	Tags []string `json:"tags"`
-	// Shout is shout, of type text, which PostgreSQL computes.
+
+	// Shout is computed by PostgreSQL.
 	Shout string `json:"shout"`
-	// Origin is origin, of type text.
+
 	Origin string `json:"origin"`
-	// Version is version, of type integer, which each write increases.
+
+	// Version increases with each write.
 	Version int32 `json:"version"`
-	// CreatedBy is created_by, of type bigint: the actor who added the row.
+
+	// CreatedBy is the actor who added the row.
 	CreatedBy int64 `json:"created_by"`
-	// UpdatedBy is updated_by, of type bigint: the actor who last wrote the row.
+
+	// UpdatedBy is the actor who last wrote the row.
 	UpdatedBy *int64 `json:"updated_by"`
-	// CreatedAt is created_at, of type timestamptz: when the row was added.
+
+	// CreatedAt is when the row was added.
 	CreatedAt time.Time `json:"created_at"`
-	// UpdatedAt is updated_at, of type timestamp: when the row was last written.
+
+	// UpdatedAt is when the row was last written.
 	UpdatedAt time.Time `json:"updated_at"`
-	// DeletedAt is deleted_at, of type timestamptz: when the row was removed.
+
+	// DeletedAt is when the row was removed.
 	DeletedAt *time.Time `json:"deleted_at"`
 }
+
+// PostID is the type of a row's id.
+type PostID = int64
 
 // PostAdd is a row to add.
 type PostAdd struct {
 	// Blog defaults to 0.
 	Blog runtime.Opt[int32] `json:"blog,omitzero"`
-	// Slug is required (not empty, at most 20 characters, matching ^[a-z0-9-]*$).
+
+	// Slug must be non-empty and at most 20 characters long and a match for ^[a-z0-9-]*$.
 	Slug string `json:"slug"`
-	// Title defaults to 'untitled' (at least 2 characters).
+
+	// Title defaults to 'untitled'.
+	// It must be at least 2 characters long.
 	Title runtime.Opt[string] `json:"title,omitzero"`
-	// State defaults to 'draft' (one of ["draft" "live"]).
+
+	// State defaults to 'draft'.
+	// It must be one of ["draft" "live"].
 	State runtime.Opt[string] `json:"state,omitzero"`
-	// Rank defaults to 0 (at least 0, at most 100).
+
+	// Rank defaults to 0.
+	// It must be at least 0 and at most 100.
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
-	// Likes defaults to 0 (at least 0, at most 1000).
+
+	// Likes defaults to 0.
+	// It must be at least 0 and at most 1000.
 	Likes runtime.Opt[int32] `json:"likes,omitzero"`
-	// Note is NULL if nil.
+
 	Note *string `json:"note"`
+
 	// Tags defaults to '{}'.
 	Tags runtime.Opt[[]string] `json:"tags,omitzero"`
 }
 
 // PostEdit is a change to a row. Only the fields that are given are written.
 type PostEdit struct {
-	// Blog sets blog.
 	Blog runtime.Opt[int32] `json:"blog,omitzero"`
-	// Slug sets slug (not empty, at most 20 characters, matching ^[a-z0-9-]*$).
+
+	// Slug must be non-empty and at most 20 characters long and a match for ^[a-z0-9-]*$.
 	Slug runtime.Opt[string] `json:"slug,omitzero"`
-	// Title sets title (at least 2 characters).
+
+	// Title must be at least 2 characters long.
 	Title runtime.Opt[string] `json:"title,omitzero"`
-	// State sets state (one of ["draft" "live"]).
+
+	// State must be one of ["draft" "live"].
 	State runtime.Opt[string] `json:"state,omitzero"`
-	// Rank sets rank (at least 0, at most 100).
+
+	// Rank must be at least 0 and at most 100.
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
-	// Likes sets likes (at least 0, at most 1000).
+
+	// Likes must be at least 0 and at most 1000.
 	Likes runtime.Opt[int32] `json:"likes,omitzero"`
+
 	// LikesBy adds to likes atomically. The sum must keep its rules.
 	LikesBy runtime.Opt[int32] `json:"likes_by,omitzero"`
-	// Note sets note.
+
 	Note runtime.Opt[*string] `json:"note,omitzero"`
-	// Tags sets tags.
+
 	Tags runtime.Opt[[]string] `json:"tags,omitzero"`
+
 	// IfVersion fails the edit with ErrVersionMismatch unless version has this value.
 	IfVersion runtime.Opt[int32] `json:"if_version,omitzero"`
 }
 
 // PostWhere selects the rows that meet every condition that is given.
 type PostWhere struct {
-	// Blog selects rows whose blog equals it.
 	Blog runtime.Opt[int32]
-	// TitlePrefix selects rows whose title begins with it.
+
 	TitlePrefix runtime.Opt[string]
-	// TitleContains selects rows whose title contains it.
+
 	TitleContains runtime.Opt[string]
-	// State selects rows whose state equals it.
+
 	State runtime.Opt[string]
-	// Rank selects rows whose rank equals it.
+
 	Rank runtime.Opt[int32]
 }
 
@@ -121,12 +145,16 @@ const (
 // PostQuery asks for one page of a list.
 type PostQuery struct {
 	Where PostWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []PostOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -329,14 +357,7 @@ var postTable = engine.NewTable(postDecode, postEncodeID, engine.Spec{
 		postByBlogAndSlug,
 	},
 	Order: []string{"-rank"},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  5 * time.Minute,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   postListSQL,
 		Count:  postCountSQL,
@@ -418,79 +439,4 @@ func (e *PostEdit) values() (v engine.Values) {
 func (e *PostEdit) UnmarshalJSON(data []byte) error {
 	type plain PostEdit
 	return postTable.Unmarshal(data, (*plain)(e))
-}
-
-// PostID is the type of a row's id.
-type PostID = int64
-
-// PostREST describes the table to package rest.
-var PostREST = &wire.Resource[Post, PostID, PostAdd, PostEdit, PostQuery]{
-	Table: "post",
-	Row: func(r *Post) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("blog", &r.Blog, wire.Int32, 0),
-			wire.Plain("slug", &r.Slug, wire.Text, 0),
-			wire.Plain("title", &r.Title, wire.Text, 0),
-			wire.Plain("state", &r.State, wire.Text, 0),
-			wire.Plain("rank", &r.Rank, wire.Int32, 0),
-			wire.Plain("likes", &r.Likes, wire.Int32, 0),
-			wire.Plain("note", &r.Note, wire.Pointer(wire.Text), 0),
-			wire.Plain("tags", &r.Tags, wire.Array(wire.Text), 0),
-			wire.Plain("shout", &r.Shout, wire.Text, 0),
-			wire.Plain("origin", &r.Origin, wire.Text, 0),
-			wire.Plain("version", &r.Version, wire.Int32, 0),
-			wire.Plain("created_by", &r.CreatedBy, wire.Int64, 0),
-			wire.Plain("updated_by", &r.UpdatedBy, wire.Pointer(wire.Int64), 0),
-			wire.Plain("created_at", &r.CreatedAt, wire.Timestamp, 0),
-			wire.Plain("updated_at", &r.UpdatedAt, wire.Timestamp, 0),
-			wire.Plain("deleted_at", &r.DeletedAt, wire.Pointer(wire.Timestamp), 0),
-		}
-	},
-	Key: func(id *PostID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *PostAdd) []wire.Field {
-		return []wire.Field{
-			wire.Optional("blog", &a.Blog, wire.Int32, 0),
-			wire.Plain("slug", &a.Slug, wire.Text, wire.Required),
-			wire.Optional("title", &a.Title, wire.Text, 0),
-			wire.Optional("state", &a.State, wire.Text, 0),
-			wire.Optional("rank", &a.Rank, wire.Int32, 0),
-			wire.Optional("likes", &a.Likes, wire.Int32, 0),
-			wire.Plain("note", &a.Note, wire.Pointer(wire.Text), 0),
-			wire.Optional("tags", &a.Tags, wire.Array(wire.Text), 0),
-		}
-	},
-	Edit: func(e *PostEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("blog", &e.Blog, wire.Int32, 0),
-			wire.Optional("slug", &e.Slug, wire.Text, 0),
-			wire.Optional("title", &e.Title, wire.Text, 0),
-			wire.Optional("state", &e.State, wire.Text, 0),
-			wire.Optional("rank", &e.Rank, wire.Int32, 0),
-			wire.Optional("likes", &e.Likes, wire.Int32, 0),
-			wire.Optional("likes_by", &e.LikesBy, wire.Int32, 0),
-			wire.Optional("note", &e.Note, wire.Pointer(wire.Text), 0),
-			wire.Optional("tags", &e.Tags, wire.Array(wire.Text), 0),
-			wire.Optional("if_version", &e.IfVersion, wire.Int32, 0),
-		}
-	},
-	Query: func(q *PostQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("blog", &q.Where.Blog, wire.Int32, 0),
-			wire.Optional("title_prefix", &q.Where.TitlePrefix, wire.Text, 0),
-			wire.Optional("title_contains", &q.Where.TitleContains, wire.Text, 0),
-			wire.Optional("state", &q.Where.State, wire.Text, 0),
-			wire.Optional("rank", &q.Where.Rank, wire.Int32, 0),
-			wire.Order(&q.OrderBy, []PostOrderBy{
-				PostByRankAsc, PostByRankDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values:    (*PostAdd).values,
-	Versioned: true,
 }

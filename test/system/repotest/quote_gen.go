@@ -10,28 +10,27 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Quote is a row of quote.
 type Quote struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// Price is price, of type integer.
+
 	Price int32 `json:"price"`
 }
 
+// QuoteID is the type of a row's id.
+type QuoteID = int32
+
 // QuoteAdd is a row to add.
 type QuoteAdd struct {
-	// ID is required.
 	ID int32 `json:"id"`
-	// Price is required.
+
 	Price int32 `json:"price"`
 }
 
 // QuoteEdit is a change to a row. Only the fields that are given are written.
 type QuoteEdit struct {
-	// Price sets price.
 	Price runtime.Opt[int32] `json:"price,omitzero"`
 }
 
@@ -44,12 +43,16 @@ type QuoteOrderBy string
 // QuoteQuery asks for one page of a list.
 type QuoteQuery struct {
 	Where QuoteWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []QuoteOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -177,15 +180,11 @@ var quoteTable = engine.NewTable(quoteDecode, quoteEncodeID, engine.Spec{
 		quoteColPrice,
 	},
 	ByID: quoteByID,
-	Cache: &engine.Cache{
-		RowTTL:       3 * time.Second,
-		ListTTL:      3 * time.Second,
-		NullTTL:      5 * time.Minute,
-		Jitter:       0.1,
-		LockTTL:      1 * time.Minute,
-		LockWait:     50 * time.Second,
-		RefreshShare: 0.9,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.RowTTL = 3 * time.Second
+		c.ListTTL = 3 * time.Second
+		c.RefreshShare = 0.9
+	}),
 	SQL: engine.SQL{
 		List:   quoteListSQL,
 		Count:  quoteCountSQL,
@@ -232,41 +231,4 @@ func (e *QuoteEdit) values() (v engine.Values) {
 func (e *QuoteEdit) UnmarshalJSON(data []byte) error {
 	type plain QuoteEdit
 	return quoteTable.Unmarshal(data, (*plain)(e))
-}
-
-// QuoteID is the type of a row's id.
-type QuoteID = int32
-
-// QuoteREST describes the table to package rest.
-var QuoteREST = &wire.Resource[Quote, QuoteID, QuoteAdd, QuoteEdit, QuoteQuery]{
-	Table: "quote",
-	Row: func(r *Quote) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("price", &r.Price, wire.Int32, 0),
-		}
-	},
-	Key: func(id *QuoteID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *QuoteAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Plain("price", &a.Price, wire.Int32, wire.Required),
-		}
-	},
-	Edit: func(e *QuoteEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("price", &e.Price, wire.Int32, 0),
-		}
-	},
-	Query: func(q *QuoteQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []QuoteOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*QuoteAdd).values,
 }

@@ -10,46 +10,46 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Reading is a row of reading.
 type Reading struct {
-	// Sensor is sensor, of type text.
 	Sensor string `json:"sensor"`
-	// Zone is zone, of type text.
+
 	Zone string `json:"zone"`
-	// At is at, of type timestamptz.
+
 	At time.Time `json:"at"`
-	// Value is value, of type integer.
+
 	Value int32 `json:"value"`
 }
 
+// ReadingID is the type of a row's id.
+type ReadingID = ReadingKey
+
 // ReadingKey is the id of a row.
 type ReadingKey struct {
-	// Sensor is sensor, of type text.
 	Sensor string `json:"sensor"`
-	// Zone is zone, of type text.
+
 	Zone string `json:"zone"`
-	// At is at, of type timestamptz.
+
 	At time.Time `json:"at"`
 }
 
 // ReadingAdd is a row to add.
 type ReadingAdd struct {
-	// Sensor is required (not empty).
+	// Sensor must be non-empty.
 	Sensor string `json:"sensor"`
-	// Zone is required.
+
 	Zone string `json:"zone"`
-	// At is required.
+
 	At time.Time `json:"at"`
+
 	// Value defaults to 0.
 	Value runtime.Opt[int32] `json:"value,omitzero"`
 }
 
 // ReadingEdit is a change to a row. Only the fields that are given are written.
 type ReadingEdit struct {
-	// Value sets value.
 	Value runtime.Opt[int32] `json:"value,omitzero"`
 }
 
@@ -68,12 +68,16 @@ const (
 // ReadingQuery asks for one page of a list.
 type ReadingQuery struct {
 	Where ReadingWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []ReadingOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -206,15 +210,8 @@ var readingTable = engine.NewTable(readingDecode, readingEncodeID, engine.Spec{
 		readingColAt,
 		readingColValue,
 	},
-	ByID: readingByID,
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  5 * time.Minute,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-	},
+	ByID:  readingByID,
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   readingListSQL,
 		Count:  readingCountSQL,
@@ -267,49 +264,4 @@ func (e *ReadingEdit) values() (v engine.Values) {
 func (e *ReadingEdit) UnmarshalJSON(data []byte) error {
 	type plain ReadingEdit
 	return readingTable.Unmarshal(data, (*plain)(e))
-}
-
-// ReadingID is the type of a row's id.
-type ReadingID = ReadingKey
-
-// ReadingREST describes the table to package rest.
-var ReadingREST = &wire.Resource[Reading, ReadingID, ReadingAdd, ReadingEdit, ReadingQuery]{
-	Table: "reading",
-	Row: func(r *Reading) []wire.Field {
-		return []wire.Field{
-			wire.Plain("sensor", &r.Sensor, wire.Text, 0),
-			wire.Plain("zone", &r.Zone, wire.Text, 0),
-			wire.Plain("at", &r.At, wire.Timestamp, 0),
-			wire.Plain("value", &r.Value, wire.Int32, 0),
-		}
-	},
-	Key: func(id *ReadingID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("sensor", &id.Sensor, wire.Text, wire.Required),
-			wire.Plain("zone", &id.Zone, wire.Text, wire.Required),
-			wire.Plain("at", &id.At, wire.Timestamp, wire.Required),
-		}
-	},
-	Add: func(a *ReadingAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("sensor", &a.Sensor, wire.Text, wire.Required),
-			wire.Plain("zone", &a.Zone, wire.Text, wire.Required),
-			wire.Plain("at", &a.At, wire.Timestamp, wire.Required),
-			wire.Optional("value", &a.Value, wire.Int32, 0),
-		}
-	},
-	Edit: func(e *ReadingEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("value", &e.Value, wire.Int32, 0),
-		}
-	},
-	Query: func(q *ReadingQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []ReadingOrderBy{
-				ReadingByValueAsc, ReadingByValueDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*ReadingAdd).values,
 }

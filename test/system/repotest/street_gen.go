@@ -5,33 +5,31 @@ package repotest
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Street is a row of street.
 type Street struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// CityID is city_id, of type integer.
+
 	CityID int32 `json:"city_id"`
 }
 
+// StreetID is the type of a row's id.
+type StreetID = int32
+
 // StreetAdd is a row to add.
 type StreetAdd struct {
-	// ID is required.
 	ID int32 `json:"id"`
-	// CityID is required.
+
 	CityID int32 `json:"city_id"`
 }
 
 // StreetEdit is a change to a row. Only the fields that are given are written.
 type StreetEdit struct {
-	// CityID sets city_id.
 	CityID runtime.Opt[int32] `json:"city_id,omitzero"`
 }
 
@@ -44,12 +42,16 @@ type StreetOrderBy string
 // StreetQuery asks for one page of a list.
 type StreetQuery struct {
 	Where StreetWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []StreetOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -201,14 +203,7 @@ var streetTable = engine.NewTable(streetDecode, streetEncodeID, engine.Spec{
 	Cascades: []engine.Cascade{
 		{Parent: "city", References: []string{"id"}, Columns: []string{"city_id"}, OnDelete: engine.Deletes},
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  5 * time.Minute,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   streetListSQL,
 		Count:  streetCountSQL,
@@ -264,41 +259,4 @@ func (e *StreetEdit) values() (v engine.Values) {
 func (e *StreetEdit) UnmarshalJSON(data []byte) error {
 	type plain StreetEdit
 	return streetTable.Unmarshal(data, (*plain)(e))
-}
-
-// StreetID is the type of a row's id.
-type StreetID = int32
-
-// StreetREST describes the table to package rest.
-var StreetREST = &wire.Resource[Street, StreetID, StreetAdd, StreetEdit, StreetQuery]{
-	Table: "street",
-	Row: func(r *Street) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("city_id", &r.CityID, wire.Int32, 0),
-		}
-	},
-	Key: func(id *StreetID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *StreetAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Plain("city_id", &a.CityID, wire.Int32, wire.Required),
-		}
-	},
-	Edit: func(e *StreetEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("city_id", &e.CityID, wire.Int32, 0),
-		}
-	},
-	Query: func(q *StreetQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []StreetOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*StreetAdd).values,
 }

@@ -10,28 +10,28 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Tag is a row of tag.
 type Tag struct {
-	// Name is name, of type citext.
 	Name string `json:"name"`
-	// Uses is uses, of type integer.
+
 	Uses int32 `json:"uses"`
 }
 
+// TagID is the type of a row's id.
+type TagID = string
+
 // TagAdd is a row to add.
 type TagAdd struct {
-	// Name is required.
 	Name string `json:"name"`
+
 	// Uses defaults to 0.
 	Uses runtime.Opt[int32] `json:"uses,omitzero"`
 }
 
 // TagEdit is a change to a row. Only the fields that are given are written.
 type TagEdit struct {
-	// Uses sets uses.
 	Uses runtime.Opt[int32] `json:"uses,omitzero"`
 }
 
@@ -44,12 +44,16 @@ type TagOrderBy string
 // TagQuery asks for one page of a list.
 type TagQuery struct {
 	Where TagWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []TagOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -177,14 +181,9 @@ var tagTable = engine.NewTable(tagDecode, tagEncodeID, engine.Spec{
 		tagColUses,
 	},
 	ByID: tagByID,
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  200 * time.Millisecond,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.NullTTL = 200 * time.Millisecond
+	}),
 	SQL: engine.SQL{
 		List:   tagListSQL,
 		Count:  tagCountSQL,
@@ -231,41 +230,4 @@ func (e *TagEdit) values() (v engine.Values) {
 func (e *TagEdit) UnmarshalJSON(data []byte) error {
 	type plain TagEdit
 	return tagTable.Unmarshal(data, (*plain)(e))
-}
-
-// TagID is the type of a row's id.
-type TagID = string
-
-// TagREST describes the table to package rest.
-var TagREST = &wire.Resource[Tag, TagID, TagAdd, TagEdit, TagQuery]{
-	Table: "tag",
-	Row: func(r *Tag) []wire.Field {
-		return []wire.Field{
-			wire.Plain("name", &r.Name, wire.Text, 0),
-			wire.Plain("uses", &r.Uses, wire.Int32, 0),
-		}
-	},
-	Key: func(id *TagID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("name", id, wire.Text, wire.Required),
-		}
-	},
-	Add: func(a *TagAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("name", &a.Name, wire.Text, wire.Required),
-			wire.Optional("uses", &a.Uses, wire.Int32, 0),
-		}
-	},
-	Edit: func(e *TagEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("uses", &e.Uses, wire.Int32, 0),
-		}
-	},
-	Query: func(q *TagQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []TagOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*TagAdd).values,
 }

@@ -5,51 +5,48 @@ package repotest
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Tenant is a row of tenant.
 type Tenant struct {
-	// ID is id, of type integer.
 	ID int32 `json:"id"`
-	// HouseID is house_id, of type integer.
+
 	HouseID *int32 `json:"house_id"`
-	// Passport is passport, of type text.
+
 	Passport *string `json:"passport"`
-	// SponsorID is sponsor_id, of type integer.
+
 	SponsorID *int32 `json:"sponsor_id"`
 }
 
+// TenantID is the type of a row's id.
+type TenantID = int32
+
 // TenantAdd is a row to add.
 type TenantAdd struct {
-	// ID is required.
 	ID int32 `json:"id"`
-	// HouseID is NULL if nil.
+
 	HouseID *int32 `json:"house_id"`
-	// Passport is NULL if nil.
+
 	Passport *string `json:"passport"`
-	// SponsorID is NULL if nil.
+
 	SponsorID *int32 `json:"sponsor_id"`
 }
 
 // TenantEdit is a change to a row. Only the fields that are given are written.
 type TenantEdit struct {
-	// HouseID sets house_id.
 	HouseID runtime.Opt[*int32] `json:"house_id,omitzero"`
-	// Passport sets passport.
+
 	Passport runtime.Opt[*string] `json:"passport,omitzero"`
-	// SponsorID sets sponsor_id.
+
 	SponsorID runtime.Opt[*int32] `json:"sponsor_id,omitzero"`
 }
 
 // TenantWhere selects the rows that meet every condition that is given.
 type TenantWhere struct {
-	// HouseID selects rows whose house_id equals it.
 	HouseID runtime.Opt[int32]
 }
 
@@ -59,12 +56,16 @@ type TenantOrderBy string
 // TenantQuery asks for one page of a list.
 type TenantQuery struct {
 	Where TenantWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []TenantOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -262,14 +263,7 @@ var tenantTable = engine.NewTable(tenantDecode, tenantEncodeID, engine.Spec{
 		{Parent: "country", References: []string{"code"}, Columns: []string{"passport"}, OnUpdate: engine.Updates},
 		{Parent: "tenant", References: []string{"id"}, Columns: []string{"sponsor_id"}, OnDelete: engine.Deletes},
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  5 * time.Minute,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Minute,
-		LockWait: 50 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   tenantListSQL,
 		Count:  tenantCountSQL,
@@ -350,48 +344,4 @@ func (e *TenantEdit) values() (v engine.Values) {
 func (e *TenantEdit) UnmarshalJSON(data []byte) error {
 	type plain TenantEdit
 	return tenantTable.Unmarshal(data, (*plain)(e))
-}
-
-// TenantID is the type of a row's id.
-type TenantID = int32
-
-// TenantREST describes the table to package rest.
-var TenantREST = &wire.Resource[Tenant, TenantID, TenantAdd, TenantEdit, TenantQuery]{
-	Table: "tenant",
-	Row: func(r *Tenant) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int32, 0),
-			wire.Plain("house_id", &r.HouseID, wire.Pointer(wire.Int32), 0),
-			wire.Plain("passport", &r.Passport, wire.Pointer(wire.Text), 0),
-			wire.Plain("sponsor_id", &r.SponsorID, wire.Pointer(wire.Int32), 0),
-		}
-	},
-	Key: func(id *TenantID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int32, wire.Required),
-		}
-	},
-	Add: func(a *TenantAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int32, wire.Required),
-			wire.Plain("house_id", &a.HouseID, wire.Pointer(wire.Int32), 0),
-			wire.Plain("passport", &a.Passport, wire.Pointer(wire.Text), 0),
-			wire.Plain("sponsor_id", &a.SponsorID, wire.Pointer(wire.Int32), 0),
-		}
-	},
-	Edit: func(e *TenantEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("house_id", &e.HouseID, wire.Pointer(wire.Int32), 0),
-			wire.Optional("passport", &e.Passport, wire.Pointer(wire.Text), 0),
-			wire.Optional("sponsor_id", &e.SponsorID, wire.Pointer(wire.Int32), 0),
-		}
-	},
-	Query: func(q *TenantQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("house_id", &q.Where.HouseID, wire.Int32, 0),
-			wire.Order(&q.OrderBy, []TenantOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*TenantAdd).values,
 }

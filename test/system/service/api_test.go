@@ -28,7 +28,7 @@ func TestAPI(t *testing.T) {
 	).Replace(testenv.ReadFile(t, "../../../templates/scaffold/service/service.go.tmpl")))
 	described, err := schema.Read("testdata/api.yaml")
 	check(t, err)
-	_, err = scaffold.Write(described, scaffold.Folders{Out: m.Dir, Store: filepath.Join(m.Dir, "db"), Templates: filepath.Join(m.Dir, "mine")})
+	_, err = scaffold.Write(t.Context(), described, scaffold.Folders{Out: m.Dir, Store: filepath.Join(m.Dir, "db"), Templates: filepath.Join(m.Dir, "mine")})
 	check(t, err)
 	p := build(t, m)
 	p.apply(database, "all")

@@ -16,10 +16,13 @@ func hotrepo(m *testenv.Module, args string) string {
 	return m.Go(append([]string{"tool", "hotrepo"}, strings.Fields(args)...)...)
 }
 
+func withREST(schema string) string { return strings.Replace(schema, "rest: false", "rest: true", 1) }
+
 func TestNewcomer(t *testing.T) {
 	m, database := testenv.NewModule(t), testenv.Database(t)
 	hotrepo(m, "init --out store")
 	m.Go("generate", "./...")
+	m.Write("store/hotrepo.yaml", withREST(testenv.ReadFile(t, filepath.Join(m.Dir, "store/hotrepo.yaml"))))
 	hotrepo(m, "scaffold --schema store/hotrepo.yaml --out .")
 	p := build(t, m)
 
@@ -94,7 +97,7 @@ func TestChinook(t *testing.T) {
 	m, database := testenv.NewModule(t), testenv.Database(t, testenv.ReadFile(t, dir+"/schema.sql"), testenv.ReadFile(t, dir+"/data.sql"))
 	imported, err := m.Command("tool", "hotrepo", "import", "--db", database).Output()
 	check(t, err)
-	m.Write("store/hotrepo.yaml", string(imported))
+	m.Write("store/hotrepo.yaml", withREST(string(imported)))
 	hotrepo(m, "scaffold --schema store/hotrepo.yaml")
 	p := build(t, m)
 	p.apply(database, "support")

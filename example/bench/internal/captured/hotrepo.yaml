@@ -1,5 +1,6 @@
 version: 1
 package: captured
+rest: false
 
 cache:
   prefix: platform:search

@@ -1,5 +1,6 @@
 version: 1
 package: plain
+rest: false
 
 cache:
   prefix: platform:search

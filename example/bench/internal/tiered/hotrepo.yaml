@@ -1,5 +1,6 @@
 version: 1
 package: tiered
+rest: false
 
 cache:
   prefix: platform:search

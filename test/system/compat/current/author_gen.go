@@ -10,46 +10,48 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Author is a row of author.
 type Author struct {
-	// ID is id, of type bigint, which PostgreSQL assigns.
+	// ID is assigned by PostgreSQL.
 	ID int64 `json:"id"`
-	// Email is email, of type varchar(100).
+
 	Email string `json:"email"`
-	// Name is name, of type text.
+
 	Name string `json:"name"`
-	// Token is token, of type text.
+
 	Token *string `json:"-"`
-	// DeletedAt is deleted_at, of type timestamptz: when the row was removed.
+
+	// DeletedAt is when the row was removed.
 	DeletedAt *time.Time `json:"deleted_at"`
 }
 
+// AuthorID is the type of a row's id.
+type AuthorID = int64
+
 // AuthorAdd is a row to add.
 type AuthorAdd struct {
-	// Email is required (not empty, at most 100 characters).
+	// Email must be non-empty and at most 100 characters long.
 	Email string `json:"email"`
-	// Name is required.
+
 	Name string `json:"name"`
-	// Token is NULL if nil.
+
 	Token *string `json:"token"`
 }
 
 // AuthorEdit is a change to a row. Only the fields that are given are written.
 type AuthorEdit struct {
-	// Email sets email (not empty, at most 100 characters).
+	// Email must be non-empty and at most 100 characters long.
 	Email runtime.Opt[string] `json:"email,omitzero"`
-	// Name sets name.
+
 	Name runtime.Opt[string] `json:"name,omitzero"`
-	// Token sets token.
+
 	Token runtime.Opt[*string] `json:"token,omitzero"`
 }
 
 // AuthorWhere selects the rows that meet every condition that is given.
 type AuthorWhere struct {
-	// NamePrefix selects rows whose name begins with it.
 	NamePrefix runtime.Opt[string]
 }
 
@@ -65,12 +67,16 @@ const (
 // AuthorQuery asks for one page of a list.
 type AuthorQuery struct {
 	Where AuthorWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []AuthorOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -275,14 +281,7 @@ var authorTable = engine.NewTable(authorDecode, authorEncodeID, engine.Spec{
 		authorByToken,
 		authorByName,
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   authorListSQL,
 		Count:  authorCountSQL,
@@ -336,49 +335,4 @@ func (e *AuthorEdit) values() (v engine.Values) {
 func (e *AuthorEdit) UnmarshalJSON(data []byte) error {
 	type plain AuthorEdit
 	return authorTable.Unmarshal(data, (*plain)(e))
-}
-
-// AuthorID is the type of a row's id.
-type AuthorID = int64
-
-// AuthorREST describes the table to package rest.
-var AuthorREST = &wire.Resource[Author, AuthorID, AuthorAdd, AuthorEdit, AuthorQuery]{
-	Table: "author",
-	Row: func(r *Author) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("email", &r.Email, wire.Text, 0),
-			wire.Plain("name", &r.Name, wire.Text, 0),
-			wire.Plain("deleted_at", &r.DeletedAt, wire.Pointer(wire.Timestamp), 0),
-		}
-	},
-	Key: func(id *AuthorID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *AuthorAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("email", &a.Email, wire.Text, wire.Required),
-			wire.Plain("name", &a.Name, wire.Text, wire.Required),
-			wire.Plain("token", &a.Token, wire.Pointer(wire.Text), wire.Hidden),
-		}
-	},
-	Edit: func(e *AuthorEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("email", &e.Email, wire.Text, 0),
-			wire.Optional("name", &e.Name, wire.Text, 0),
-			wire.Optional("token", &e.Token, wire.Pointer(wire.Text), wire.Hidden),
-		}
-	},
-	Query: func(q *AuthorQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("name_prefix", &q.Where.NamePrefix, wire.Text, 0),
-			wire.Order(&q.OrderBy, []AuthorOrderBy{
-				AuthorByNameAsc, AuthorByNameDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*AuthorAdd).values,
 }

@@ -5,72 +5,76 @@ package store
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
 // Post is a row of post.
 type Post struct {
-	// ID is id, of type bigint, which PostgreSQL assigns.
+	// ID is assigned by PostgreSQL.
 	ID int64 `json:"id"`
-	// AuthorID is author_id, of type bigint.
+
 	AuthorID int64 `json:"author_id"`
-	// State is state, of type "state".
+
 	State State `json:"state"`
-	// Likes is likes, of type integer.
+
 	Likes int32 `json:"likes"`
-	// Price is price, of type numeric(6,2).
+
 	Price *decimal.Decimal `json:"price"`
-	// Tags is tags, of type text[].
+
 	Tags []string `json:"tags"`
-	// Version is version, of type integer, which each write increases.
+
+	// Version increases with each write.
 	Version int32 `json:"version"`
 }
 
+// PostID is the type of a row's id.
+type PostID = int64
+
 // PostAdd is a row to add.
 type PostAdd struct {
-	// AuthorID is required.
 	AuthorID int64 `json:"author_id"`
+
 	// State defaults to 'draft'.
 	State runtime.Opt[State] `json:"state,omitzero"`
+
 	// Likes defaults to 0.
 	Likes runtime.Opt[int32] `json:"likes,omitzero"`
-	// Price is NULL if nil.
+
 	Price *decimal.Decimal `json:"price"`
+
 	// Tags defaults to '{}'.
 	Tags runtime.Opt[[]string] `json:"tags,omitzero"`
 }
 
 // PostEdit is a change to a row. Only the fields that are given are written.
 type PostEdit struct {
-	// AuthorID sets author_id.
 	AuthorID runtime.Opt[int64] `json:"author_id,omitzero"`
-	// State sets state.
+
 	State runtime.Opt[State] `json:"state,omitzero"`
-	// Likes sets likes.
+
 	Likes runtime.Opt[int32] `json:"likes,omitzero"`
+
 	// LikesBy adds to likes atomically. The sum must keep its rules.
 	LikesBy runtime.Opt[int32] `json:"likes_by,omitzero"`
-	// Price sets price.
+
 	Price runtime.Opt[*decimal.Decimal] `json:"price,omitzero"`
-	// Tags sets tags.
+
 	Tags runtime.Opt[[]string] `json:"tags,omitzero"`
+
 	// IfVersion fails the edit with ErrVersionMismatch unless version has this value.
 	IfVersion runtime.Opt[int32] `json:"if_version,omitzero"`
 }
 
 // PostWhere selects the rows that meet every condition that is given.
 type PostWhere struct {
-	// AuthorID selects rows whose author_id equals it.
 	AuthorID runtime.Opt[int64]
-	// State selects rows whose state equals it.
+
 	State runtime.Opt[State]
-	// StateIn selects rows whose state is one of these.
+
 	StateIn runtime.Opt[[]State]
 }
 
@@ -86,12 +90,16 @@ const (
 // PostQuery asks for one page of a list.
 type PostQuery struct {
 	Where PostWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []PostOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -252,15 +260,9 @@ var postTable = engine.NewTable(postDecode, postEncodeID, engine.Spec{
 	Cascades: []engine.Cascade{
 		{Parent: "author", References: []string{"id"}, Columns: []string{"author_id"}, OnDelete: engine.Deletes},
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-		Capture:  true,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.Capture = true
+	}),
 	SQL: engine.SQL{
 		List:   postListSQL,
 		Count:  postCountSQL,
@@ -333,61 +335,4 @@ func (e *PostEdit) values() (v engine.Values) {
 func (e *PostEdit) UnmarshalJSON(data []byte) error {
 	type plain PostEdit
 	return postTable.Unmarshal(data, (*plain)(e))
-}
-
-// PostID is the type of a row's id.
-type PostID = int64
-
-// PostREST describes the table to package rest.
-var PostREST = &wire.Resource[Post, PostID, PostAdd, PostEdit, PostQuery]{
-	Table: "post",
-	Row: func(r *Post) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("author_id", &r.AuthorID, wire.Int64, 0),
-			wire.Plain("state", &r.State, wire.Enum[State](), 0),
-			wire.Plain("likes", &r.Likes, wire.Int32, 0),
-			wire.Plain("price", &r.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Plain("tags", &r.Tags, wire.Array(wire.Text), 0),
-			wire.Plain("version", &r.Version, wire.Int32, 0),
-		}
-	},
-	Key: func(id *PostID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *PostAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("author_id", &a.AuthorID, wire.Int64, wire.Required),
-			wire.Optional("state", &a.State, wire.Enum[State](), 0),
-			wire.Optional("likes", &a.Likes, wire.Int32, 0),
-			wire.Plain("price", &a.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Optional("tags", &a.Tags, wire.Array(wire.Text), 0),
-		}
-	},
-	Edit: func(e *PostEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("author_id", &e.AuthorID, wire.Int64, 0),
-			wire.Optional("state", &e.State, wire.Enum[State](), 0),
-			wire.Optional("likes", &e.Likes, wire.Int32, 0),
-			wire.Optional("likes_by", &e.LikesBy, wire.Int32, 0),
-			wire.Optional("price", &e.Price, wire.Pointer(wire.Numeric), 0),
-			wire.Optional("tags", &e.Tags, wire.Array(wire.Text), 0),
-			wire.Optional("if_version", &e.IfVersion, wire.Int32, 0),
-		}
-	},
-	Query: func(q *PostQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("author_id", &q.Where.AuthorID, wire.Int64, 0),
-			wire.Optional("state", &q.Where.State, wire.Enum[State](), 0),
-			wire.Optional("state_in", &q.Where.StateIn, wire.Array(wire.Enum[State]()), 0),
-			wire.Order(&q.OrderBy, []PostOrderBy{
-				PostByLikesAsc, PostByLikesDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values:    (*PostAdd).values,
-	Versioned: true,
 }

@@ -11,28 +11,27 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Topic is a row of topic.
 type Topic struct {
-	// ID is id, of type uuid.
 	ID uuid.UUID `json:"id"`
-	// Title is title, of type text.
+
 	Title string `json:"title"`
 }
 
+// TopicID is the type of a row's id.
+type TopicID = uuid.UUID
+
 // TopicAdd is a row to add.
 type TopicAdd struct {
-	// ID is required.
 	ID uuid.UUID `json:"id"`
-	// Title is required.
+
 	Title string `json:"title"`
 }
 
 // TopicEdit is a change to a row. Only the fields that are given are written.
 type TopicEdit struct {
-	// Title sets title.
 	Title runtime.Opt[string] `json:"title,omitzero"`
 }
 
@@ -45,12 +44,16 @@ type TopicOrderBy string
 // TopicQuery asks for one page of a list.
 type TopicQuery struct {
 	Where TopicWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []TopicOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -178,16 +181,10 @@ var topicTable = engine.NewTable(topicDecode, topicEncodeID, engine.Spec{
 		topicColTitle,
 	},
 	ByID: topicByID,
-	Cache: &engine.Cache{
-		RowTTL:    24 * time.Hour,
-		ListTTL:   5 * time.Minute,
-		NullTTL:   30 * time.Second,
-		Jitter:    0.1,
-		LockTTL:   5 * time.Second,
-		LockWait:  1 * time.Second,
-		LocalRows: 10000,
-		MaxStale:  1 * time.Second,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.LocalRows = 10000
+		c.MaxStale = 1 * time.Second
+	}),
 	SQL: engine.SQL{
 		List:   topicListSQL,
 		Count:  topicCountSQL,
@@ -237,41 +234,4 @@ func (e *TopicEdit) values() (v engine.Values) {
 func (e *TopicEdit) UnmarshalJSON(data []byte) error {
 	type plain TopicEdit
 	return topicTable.Unmarshal(data, (*plain)(e))
-}
-
-// TopicID is the type of a row's id.
-type TopicID = uuid.UUID
-
-// TopicREST describes the table to package rest.
-var TopicREST = &wire.Resource[Topic, TopicID, TopicAdd, TopicEdit, TopicQuery]{
-	Table: "topic",
-	Row: func(r *Topic) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.UUID, 0),
-			wire.Plain("title", &r.Title, wire.Text, 0),
-		}
-	},
-	Key: func(id *TopicID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.UUID, wire.Required),
-		}
-	},
-	Add: func(a *TopicAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.UUID, wire.Required),
-			wire.Plain("title", &a.Title, wire.Text, wire.Required),
-		}
-	},
-	Edit: func(e *TopicEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("title", &e.Title, wire.Text, 0),
-		}
-	},
-	Query: func(q *TopicQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []TopicOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*TopicAdd).values,
 }

@@ -10,40 +10,38 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Visit is a row of visit.
 type Visit struct {
-	// PostID is post_id, of type bigint.
 	PostID int64 `json:"post_id"`
-	// Day is day, of type date.
+
 	Day time.Time `json:"day"`
-	// LastAt is last_at, of type timestamptz.
+
 	LastAt time.Time `json:"last_at"`
 }
 
+// VisitID is the type of a row's id.
+type VisitID = VisitKey
+
 // VisitKey is the id of a row.
 type VisitKey struct {
-	// PostID is post_id, of type bigint.
 	PostID int64 `json:"post_id"`
-	// Day is day, of type date.
+
 	Day time.Time `json:"day"`
 }
 
 // VisitAdd is a row to add.
 type VisitAdd struct {
-	// PostID is required.
 	PostID int64 `json:"post_id"`
-	// Day is required.
+
 	Day time.Time `json:"day"`
-	// LastAt is required.
+
 	LastAt time.Time `json:"last_at"`
 }
 
 // VisitEdit is a change to a row. Only the fields that are given are written.
 type VisitEdit struct {
-	// LastAt sets last_at.
 	LastAt runtime.Opt[time.Time] `json:"last_at,omitzero"`
 }
 
@@ -56,12 +54,16 @@ type VisitOrderBy string
 // VisitQuery asks for one page of a list.
 type VisitQuery struct {
 	Where VisitWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []VisitOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -216,14 +218,7 @@ var visitTable = engine.NewTable(visitDecode, visitEncodeID, engine.Spec{
 	Cascades: []engine.Cascade{
 		{Parent: "post", References: []string{"id"}, Columns: []string{"post_id"}, OnDelete: engine.Deletes},
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   visitListSQL,
 		Count:  visitCountSQL,
@@ -282,44 +277,4 @@ func (e *VisitEdit) values() (v engine.Values) {
 func (e *VisitEdit) UnmarshalJSON(data []byte) error {
 	type plain VisitEdit
 	return visitTable.Unmarshal(data, (*plain)(e))
-}
-
-// VisitID is the type of a row's id.
-type VisitID = VisitKey
-
-// VisitREST describes the table to package rest.
-var VisitREST = &wire.Resource[Visit, VisitID, VisitAdd, VisitEdit, VisitQuery]{
-	Table: "visit",
-	Row: func(r *Visit) []wire.Field {
-		return []wire.Field{
-			wire.Plain("post_id", &r.PostID, wire.Int64, 0),
-			wire.Plain("day", &r.Day, wire.Date, 0),
-			wire.Plain("last_at", &r.LastAt, wire.Timestamp, 0),
-		}
-	},
-	Key: func(id *VisitID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("post_id", &id.PostID, wire.Int64, wire.Required),
-			wire.Plain("day", &id.Day, wire.Date, wire.Required),
-		}
-	},
-	Add: func(a *VisitAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("post_id", &a.PostID, wire.Int64, wire.Required),
-			wire.Plain("day", &a.Day, wire.Date, wire.Required),
-			wire.Plain("last_at", &a.LastAt, wire.Timestamp, wire.Required),
-		}
-	},
-	Edit: func(e *VisitEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("last_at", &e.LastAt, wire.Timestamp, 0),
-		}
-	},
-	Query: func(q *VisitQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []VisitOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*VisitAdd).values,
 }

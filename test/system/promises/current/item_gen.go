@@ -5,39 +5,38 @@ package current
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Item is a row of item.
 type Item struct {
-	// ID is id, of type bigint.
 	ID int64 `json:"id"`
-	// Name is name, of type text.
+
 	Name string `json:"name"`
-	// Kind is kind, of type integer.
+
 	Kind int32 `json:"kind"`
 }
 
+// ItemID is the type of a row's id.
+type ItemID = int64
+
 // ItemAdd is a row to add.
 type ItemAdd struct {
-	// ID is required.
 	ID int64 `json:"id"`
-	// Name is required.
+
 	Name string `json:"name"`
+
 	// Kind defaults to 0.
 	Kind runtime.Opt[int32] `json:"kind,omitzero"`
 }
 
 // ItemEdit is a change to a row. Only the fields that are given are written.
 type ItemEdit struct {
-	// Name sets name.
 	Name runtime.Opt[string] `json:"name,omitzero"`
-	// Kind sets kind.
+
 	Kind runtime.Opt[int32] `json:"kind,omitzero"`
 }
 
@@ -50,12 +49,16 @@ type ItemOrderBy string
 // ItemQuery asks for one page of a list.
 type ItemQuery struct {
 	Where ItemWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []ItemOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -185,15 +188,8 @@ var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
 		itemColName,
 		itemColKind,
 	},
-	ByID: itemByID,
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-	},
+	ByID:  itemByID,
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   itemListSQL,
 		Count:  itemCountSQL,
@@ -243,44 +239,4 @@ func (e *ItemEdit) values() (v engine.Values) {
 func (e *ItemEdit) UnmarshalJSON(data []byte) error {
 	type plain ItemEdit
 	return itemTable.Unmarshal(data, (*plain)(e))
-}
-
-// ItemID is the type of a row's id.
-type ItemID = int64
-
-// ItemREST describes the table to package rest.
-var ItemREST = &wire.Resource[Item, ItemID, ItemAdd, ItemEdit, ItemQuery]{
-	Table: "item",
-	Row: func(r *Item) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("name", &r.Name, wire.Text, 0),
-			wire.Plain("kind", &r.Kind, wire.Int32, 0),
-		}
-	},
-	Key: func(id *ItemID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *ItemAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int64, wire.Required),
-			wire.Plain("name", &a.Name, wire.Text, wire.Required),
-			wire.Optional("kind", &a.Kind, wire.Int32, 0),
-		}
-	},
-	Edit: func(e *ItemEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("name", &e.Name, wire.Text, 0),
-			wire.Optional("kind", &e.Kind, wire.Int32, 0),
-		}
-	},
-	Query: func(q *ItemQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []ItemOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*ItemAdd).values,
 }

@@ -5,51 +5,49 @@ package current
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Note is a row of note.
 type Note struct {
-	// ID is id, of type bigint.
 	ID int64 `json:"id"`
-	// ItemID is item_id, of type bigint.
+
 	ItemID int64 `json:"item_id"`
-	// Title is title, of type text.
+
 	Title string `json:"title"`
-	// Rank is rank, of type integer.
+
 	Rank int32 `json:"rank"`
 }
 
+// NoteID is the type of a row's id.
+type NoteID = int64
+
 // NoteAdd is a row to add.
 type NoteAdd struct {
-	// ID is required.
 	ID int64 `json:"id"`
-	// ItemID is required.
+
 	ItemID int64 `json:"item_id"`
-	// Title is required.
+
 	Title string `json:"title"`
+
 	// Rank defaults to 0.
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
 }
 
 // NoteEdit is a change to a row. Only the fields that are given are written.
 type NoteEdit struct {
-	// ItemID sets item_id.
 	ItemID runtime.Opt[int64] `json:"item_id,omitzero"`
-	// Title sets title.
+
 	Title runtime.Opt[string] `json:"title,omitzero"`
-	// Rank sets rank.
+
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
 }
 
 // NoteWhere selects the rows that meet every condition that is given.
 type NoteWhere struct {
-	// ItemID selects rows whose item_id equals it.
 	ItemID runtime.Opt[int64]
 }
 
@@ -65,12 +63,16 @@ const (
 // NoteQuery asks for one page of a list.
 type NoteQuery struct {
 	Where NoteWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []NoteOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -250,15 +252,9 @@ var noteTable = engine.NewTable(noteDecode, noteEncodeID, engine.Spec{
 	Cascades: []engine.Cascade{
 		{Parent: "item", References: []string{"id"}, Columns: []string{"item_id"}, OnDelete: engine.Deletes},
 	},
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-		Capture:  true,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.Capture = true
+	}),
 	SQL: engine.SQL{
 		List:   noteListSQL,
 		Count:  noteCountSQL,
@@ -321,50 +317,4 @@ func (e *NoteEdit) values() (v engine.Values) {
 func (e *NoteEdit) UnmarshalJSON(data []byte) error {
 	type plain NoteEdit
 	return noteTable.Unmarshal(data, (*plain)(e))
-}
-
-// NoteID is the type of a row's id.
-type NoteID = int64
-
-// NoteREST describes the table to package rest.
-var NoteREST = &wire.Resource[Note, NoteID, NoteAdd, NoteEdit, NoteQuery]{
-	Table: "note",
-	Row: func(r *Note) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("item_id", &r.ItemID, wire.Int64, 0),
-			wire.Plain("title", &r.Title, wire.Text, 0),
-			wire.Plain("rank", &r.Rank, wire.Int32, 0),
-		}
-	},
-	Key: func(id *NoteID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *NoteAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int64, wire.Required),
-			wire.Plain("item_id", &a.ItemID, wire.Int64, wire.Required),
-			wire.Plain("title", &a.Title, wire.Text, wire.Required),
-			wire.Optional("rank", &a.Rank, wire.Int32, 0),
-		}
-	},
-	Edit: func(e *NoteEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("item_id", &e.ItemID, wire.Int64, 0),
-			wire.Optional("title", &e.Title, wire.Text, 0),
-			wire.Optional("rank", &e.Rank, wire.Int32, 0),
-		}
-	},
-	Query: func(q *NoteQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("item_id", &q.Where.ItemID, wire.Int64, 0),
-			wire.Order(&q.OrderBy, []NoteOrderBy{
-				NoteByRankAsc, NoteByRankDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*NoteAdd).values,
 }

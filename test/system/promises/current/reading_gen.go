@@ -11,83 +11,82 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 	"github.com/shopspring/decimal"
 )
 
 // Reading is a row of reading.
 type Reading struct {
-	// At is at, of type timestamptz.
 	At time.Time `json:"at"`
-	// Local is local, of type timestamp.
+
 	Local time.Time `json:"local"`
-	// Day is day, of type date.
+
 	Day time.Time `json:"day"`
-	// Amount is amount, of type numeric.
+
 	Amount decimal.Decimal `json:"amount"`
-	// Raw is raw, of type bytea.
+
 	Raw []byte `json:"raw"`
-	// Code is code, of type char(4).
+
 	Code string `json:"code"`
-	// Device is device, of type uuid.
+
 	Device uuid.UUID `json:"device"`
-	// Valid is valid, of type boolean.
+
 	Valid bool `json:"valid"`
-	// Secret is secret, of type text.
+
 	Secret string `json:"-"`
-	// Value is value, of type integer.
+
 	Value int32 `json:"value"`
 }
 
+// ReadingID is the type of a row's id.
+type ReadingID = ReadingKey
+
 // ReadingKey is the id of a row.
 type ReadingKey struct {
-	// At is at, of type timestamptz.
 	At time.Time `json:"at"`
-	// Local is local, of type timestamp.
+
 	Local time.Time `json:"local"`
-	// Day is day, of type date.
+
 	Day time.Time `json:"day"`
-	// Amount is amount, of type numeric.
+
 	Amount decimal.Decimal `json:"amount"`
-	// Raw is raw, of type bytea.
+
 	Raw []byte `json:"raw"`
-	// Code is code, of type char(4).
+
 	Code string `json:"code"`
-	// Device is device, of type uuid.
+
 	Device uuid.UUID `json:"device"`
-	// Valid is valid, of type boolean.
+
 	Valid bool `json:"valid"`
-	// Secret is secret, of type text.
+
 	Secret string `json:"-"`
 }
 
 // ReadingAdd is a row to add.
 type ReadingAdd struct {
-	// At is required.
 	At time.Time `json:"at"`
-	// Local is required.
+
 	Local time.Time `json:"local"`
-	// Day is required.
+
 	Day time.Time `json:"day"`
-	// Amount is required.
+
 	Amount decimal.Decimal `json:"amount"`
-	// Raw is required.
+
 	Raw []byte `json:"raw"`
-	// Code is required (at most 4 characters).
+
+	// Code must be at most 4 characters long.
 	Code string `json:"code"`
-	// Device is required.
+
 	Device uuid.UUID `json:"device"`
-	// Valid is required.
+
 	Valid bool `json:"valid"`
-	// Secret is required.
+
 	Secret string `json:"secret"`
-	// Value is required.
+
 	Value int32 `json:"value"`
 }
 
 // ReadingEdit is a change to a row. Only the fields that are given are written.
 type ReadingEdit struct {
-	// Value sets value.
 	Value runtime.Opt[int32] `json:"value,omitzero"`
 }
 
@@ -100,12 +99,16 @@ type ReadingOrderBy string
 // ReadingQuery asks for one page of a list.
 type ReadingQuery struct {
 	Where ReadingWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []ReadingOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -257,15 +260,9 @@ var readingTable = engine.NewTable(readingDecode, readingEncodeID, engine.Spec{
 		readingColValue,
 	},
 	ByID: readingByID,
-	Cache: &engine.Cache{
-		RowTTL:   24 * time.Hour,
-		ListTTL:  5 * time.Minute,
-		NullTTL:  30 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  5 * time.Second,
-		LockWait: 1 * time.Second,
-		Capture:  true,
-	},
+	Cache: hotrepoCache(func(c *engine.Cache) {
+		c.Capture = true
+	}),
 	SQL: engine.SQL{
 		List:   readingListSQL,
 		Count:  readingCountSQL,
@@ -336,51 +333,4 @@ func (e *ReadingEdit) values() (v engine.Values) {
 func (e *ReadingEdit) UnmarshalJSON(data []byte) error {
 	type plain ReadingEdit
 	return readingTable.Unmarshal(data, (*plain)(e))
-}
-
-// ReadingID is the type of a row's id.
-type ReadingID = ReadingKey
-
-// ReadingREST describes the table to package rest.
-var ReadingREST = &wire.Resource[Reading, ReadingID, ReadingAdd, ReadingEdit, ReadingQuery]{
-	Table: "reading",
-	Row: func(r *Reading) []wire.Field {
-		return []wire.Field{
-			wire.Plain("at", &r.At, wire.Timestamp, 0),
-			wire.Plain("local", &r.Local, wire.Timestamp, 0),
-			wire.Plain("day", &r.Day, wire.Date, 0),
-			wire.Plain("amount", &r.Amount, wire.Numeric, 0),
-			wire.Plain("raw", &r.Raw, wire.Bytes, 0),
-			wire.Plain("code", &r.Code, wire.Text, 0),
-			wire.Plain("device", &r.Device, wire.UUID, 0),
-			wire.Plain("valid", &r.Valid, wire.Bool, 0),
-			wire.Plain("value", &r.Value, wire.Int32, 0),
-		}
-	},
-	Add: func(a *ReadingAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("at", &a.At, wire.Timestamp, wire.Required),
-			wire.Plain("local", &a.Local, wire.Timestamp, wire.Required),
-			wire.Plain("day", &a.Day, wire.Date, wire.Required),
-			wire.Plain("amount", &a.Amount, wire.Numeric, wire.Required),
-			wire.Plain("raw", &a.Raw, wire.Bytes, wire.Required),
-			wire.Plain("code", &a.Code, wire.Text, wire.Required),
-			wire.Plain("device", &a.Device, wire.UUID, wire.Required),
-			wire.Plain("valid", &a.Valid, wire.Bool, wire.Required),
-			wire.Plain("secret", &a.Secret, wire.Text, wire.Required|wire.Hidden),
-			wire.Plain("value", &a.Value, wire.Int32, wire.Required),
-		}
-	},
-	Edit: func(e *ReadingEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("value", &e.Value, wire.Int32, 0),
-		}
-	},
-	Query: func(q *ReadingQuery) []wire.Field {
-		return []wire.Field{
-			wire.Order(&q.OrderBy, []ReadingOrderBy{}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*ReadingAdd).values,
 }

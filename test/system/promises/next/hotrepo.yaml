@@ -1,5 +1,6 @@
 version: 1
 package: next
+rest: false
 cache: {prefix: "test:promises"}
 
 tables:

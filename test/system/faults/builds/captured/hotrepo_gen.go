@@ -5,6 +5,7 @@ package captured
 import (
 	"context"
 	_ "embed"
+	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/engine"
@@ -30,10 +31,21 @@ var SchemaSQL string
 //go:embed support_gen.sql
 var SupportSQL string
 
-// OpenAPI describes the routes that hotrepo scaffold writes, in YAML.
-//
-//go:embed openapi_gen.yaml
-var OpenAPI string
+// hotrepoCache returns the schema's cache settings, with a table's own laid over them.
+func hotrepoCache(own ...func(*engine.Cache)) *engine.Cache {
+	c := &engine.Cache{
+		RowTTL:   10 * time.Second,
+		ListTTL:  5 * time.Second,
+		NullTTL:  3 * time.Second,
+		Jitter:   0.1,
+		LockTTL:  1 * time.Second,
+		LockWait: 200 * time.Millisecond,
+	}
+	for _, set := range own {
+		set(c)
+	}
+	return c
+}
 
 var hotrepoSchema = engine.NewSchema(
 	"test:faults",
@@ -42,7 +54,6 @@ var hotrepoSchema = engine.NewSchema(
 
 // Repositories has a repository for each table. A [DB] and a [Tx] both embed it.
 type Repositories struct {
-	// Item is for item.
 	Item ItemRepository
 }
 

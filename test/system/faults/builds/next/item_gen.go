@@ -5,71 +5,69 @@ package next
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/engine"
-	"github.com/hotrepo/hotrepo/runtime/rest/wire"
 )
 
 // Item is a row of item.
 type Item struct {
-	// ID is id, of type bigint.
 	ID int64 `json:"id"`
-	// Stamp is stamp, of type bigint.
+
 	Stamp int64 `json:"stamp"`
-	// Code is code, of type integer.
+
 	Code int32 `json:"code"`
-	// Alias is alias, of type integer.
+
 	Alias int32 `json:"alias"`
-	// Shelf is shelf, of type integer.
+
 	Shelf int32 `json:"shelf"`
-	// Kind is kind, of type integer.
+
 	Kind int32 `json:"kind"`
-	// Rank is rank, of type integer.
+
 	Rank int32 `json:"rank"`
-	// Echo is echo, of type bigint, which PostgreSQL computes.
+
+	// Echo is computed by PostgreSQL.
 	Echo int64 `json:"echo"`
 }
 
+// ItemID is the type of a row's id.
+type ItemID = int64
+
 // ItemAdd is a row to add.
 type ItemAdd struct {
-	// ID is required.
 	ID int64 `json:"id"`
-	// Stamp is required.
+
 	Stamp int64 `json:"stamp"`
-	// Code is required.
+
 	Code int32 `json:"code"`
-	// Alias is required.
+
 	Alias int32 `json:"alias"`
-	// Shelf is required.
+
 	Shelf int32 `json:"shelf"`
-	// Kind is required.
+
 	Kind int32 `json:"kind"`
-	// Rank is required.
+
 	Rank int32 `json:"rank"`
 }
 
 // ItemEdit is a change to a row. Only the fields that are given are written.
 type ItemEdit struct {
-	// Stamp sets stamp.
 	Stamp runtime.Opt[int64] `json:"stamp,omitzero"`
-	// Code sets code.
+
 	Code runtime.Opt[int32] `json:"code,omitzero"`
-	// Alias sets alias.
+
 	Alias runtime.Opt[int32] `json:"alias,omitzero"`
-	// Shelf sets shelf.
+
 	Shelf runtime.Opt[int32] `json:"shelf,omitzero"`
-	// Kind sets kind.
+
 	Kind runtime.Opt[int32] `json:"kind,omitzero"`
-	// Rank sets rank.
+
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
 }
 
 // ItemWhere selects the rows that meet every condition that is given.
 type ItemWhere struct {
-	// Kind selects rows whose kind equals it.
 	Kind runtime.Opt[int32]
 }
 
@@ -85,12 +83,16 @@ const (
 // ItemQuery asks for one page of a list.
 type ItemQuery struct {
 	Where ItemWhere
+
 	// OrderBy replaces the table's default order. The key always breaks ties.
 	OrderBy []ItemOrderBy
+
 	// Page counts from 1. PageSize is 20 unless given, and at most 1000.
 	Page, PageSize int
+
 	// After is the Next of the page before, in place of Page.
 	After string
+
 	// SkipCount leaves out the totals, which are the slow part of a cold page.
 	SkipCount bool
 }
@@ -259,14 +261,7 @@ var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
 		itemByAlias,
 	},
 	Order: []string{"rank"},
-	Cache: &engine.Cache{
-		RowTTL:   10 * time.Second,
-		ListTTL:  5 * time.Second,
-		NullTTL:  3 * time.Second,
-		Jitter:   0.1,
-		LockTTL:  1 * time.Second,
-		LockWait: 200 * time.Millisecond,
-	},
+	Cache: hotrepoCache(),
 	SQL: engine.SQL{
 		List:   itemListSQL,
 		Count:  itemCountSQL,
@@ -330,60 +325,4 @@ func (e *ItemEdit) values() (v engine.Values) {
 func (e *ItemEdit) UnmarshalJSON(data []byte) error {
 	type plain ItemEdit
 	return itemTable.Unmarshal(data, (*plain)(e))
-}
-
-// ItemID is the type of a row's id.
-type ItemID = int64
-
-// ItemREST describes the table to package rest.
-var ItemREST = &wire.Resource[Item, ItemID, ItemAdd, ItemEdit, ItemQuery]{
-	Table: "item",
-	Row: func(r *Item) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &r.ID, wire.Int64, 0),
-			wire.Plain("stamp", &r.Stamp, wire.Int64, 0),
-			wire.Plain("code", &r.Code, wire.Int32, 0),
-			wire.Plain("alias", &r.Alias, wire.Int32, 0),
-			wire.Plain("shelf", &r.Shelf, wire.Int32, 0),
-			wire.Plain("kind", &r.Kind, wire.Int32, 0),
-			wire.Plain("rank", &r.Rank, wire.Int32, 0),
-			wire.Plain("echo", &r.Echo, wire.Int64, 0),
-		}
-	},
-	Key: func(id *ItemID) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", id, wire.Int64, wire.Required),
-		}
-	},
-	Add: func(a *ItemAdd) []wire.Field {
-		return []wire.Field{
-			wire.Plain("id", &a.ID, wire.Int64, wire.Required),
-			wire.Plain("stamp", &a.Stamp, wire.Int64, wire.Required),
-			wire.Plain("code", &a.Code, wire.Int32, wire.Required),
-			wire.Plain("alias", &a.Alias, wire.Int32, wire.Required),
-			wire.Plain("shelf", &a.Shelf, wire.Int32, wire.Required),
-			wire.Plain("kind", &a.Kind, wire.Int32, wire.Required),
-			wire.Plain("rank", &a.Rank, wire.Int32, wire.Required),
-		}
-	},
-	Edit: func(e *ItemEdit) []wire.Field {
-		return []wire.Field{
-			wire.Optional("stamp", &e.Stamp, wire.Int64, 0),
-			wire.Optional("code", &e.Code, wire.Int32, 0),
-			wire.Optional("alias", &e.Alias, wire.Int32, 0),
-			wire.Optional("shelf", &e.Shelf, wire.Int32, 0),
-			wire.Optional("kind", &e.Kind, wire.Int32, 0),
-			wire.Optional("rank", &e.Rank, wire.Int32, 0),
-		}
-	},
-	Query: func(q *ItemQuery) []wire.Field {
-		return []wire.Field{
-			wire.Optional("kind", &q.Where.Kind, wire.Int32, 0),
-			wire.Order(&q.OrderBy, []ItemOrderBy{
-				ItemByRankAsc, ItemByRankDesc,
-			}),
-			wire.Page(&q.Page), wire.PageSize(&q.PageSize), wire.After(&q.After),
-		}
-	},
-	Values: (*ItemAdd).values,
 }
