@@ -1,16 +1,14 @@
 // Package engine is what generated code calls. Programs have no need to.
 //
-// Generated code describes each table: its columns, its SQL, and how its structs
-// map to fields. Every caching decision is made here.
-//
-// Within the package a row is a string in the form of package codec, and an id
-// is such a row of the key's columns. Only the methods of [Table] have types.
+// Generated code describes each table: its columns, its lookups, and how its
+// structs map to fields. This package is the only one that knows their Go types.
+// It turns values into rows of package codec and back, and decides nothing.
 package engine
 
 // Version is the newest form of generated code that this runtime supports, and
 // MinVersion the oldest.
 const (
-	Version    = 1
+	Version    = 2
 	MinVersion = 1
 )
 

@@ -5,45 +5,47 @@ import (
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// A Filter is the conditions that a Where gives.
-type Filter struct {
-	terms []term
-	errs  []runtime.FieldError
-}
-
-// An Op is a comparison, as SQL spells it.
-type Op string
+type (
+	// A Query asks for one page.
+	Query = model.Query
+	// A Filter is the conditions that a Where gives.
+	Filter = model.Filter
+	// An Op is a comparison, as SQL spells it.
+	Op = model.Op
+)
 
 // The comparisons.
 const (
-	Eq       Op = "="
+	Eq          = model.Eq
 	Ne       Op = "<>"
 	Lt       Op = "<"
 	Lte      Op = "<="
 	Gt       Op = ">"
 	Gte      Op = ">="
 	Includes Op = "@>"
-
-	in      Op = "= ANY"
-	like    Op = "LIKE"
-	isNull  Op = "IS NULL"
-	notNull Op = "IS NOT NULL"
 )
 
-type term struct {
-	*column
-	op Op
-	// operand is a field; for in, a row of them; and for like, a pattern.
-	operand string
+// Order returns order as a [Query] has it.
+func Order[O ~string](order []O) []string {
+	names := make([]string, len(order))
+	for i, o := range order {
+		names[i] = string(o)
+	}
+	return names
+}
+
+func (c *Column[T]) require(f *Filter, op Op, operand string) {
+	f.Conditions = append(f.Conditions, model.Condition{Column: c.column, Op: op, Operand: operand})
 }
 
 // Where compares the column with x, if it is given.
 func (c *Column[T]) Where(f *Filter, op Op, x runtime.Opt[T]) {
 	if x, ok := x.Get(); ok {
-		if field, ok := c.encode(&f.errs, x); ok {
-			f.terms = append(f.terms, term{c.column, op, field})
+		if field, ok := c.encode(&f.Errs, x); ok {
+			c.require(f, op, field)
 		}
 	}
 }
@@ -56,13 +58,13 @@ func (c *Column[T]) In(f *Filter, xs runtime.Opt[[]T]) {
 	}
 	var row []byte
 	for _, x := range values {
-		field, ok := c.encode(&f.errs, x)
+		field, ok := c.encode(&f.Errs, x)
 		if !ok {
 			return
 		}
 		row = codec.Field{Data: field}.Append(row)
 	}
-	f.terms = append(f.terms, term{c.column, in, string(row)})
+	c.require(f, model.In, string(row))
 }
 
 // Prefix asks for text that begins with text, if it is given.
@@ -73,10 +75,10 @@ func (c *Column[T]) Contains(f *Filter, text runtime.Opt[string]) { c.like(f, "%
 
 var escapeLike = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
-func (c *column) like(f *Filter, before string, text runtime.Opt[string]) {
+func (c *Column[T]) like(f *Filter, before string, text runtime.Opt[string]) {
 	if text, ok := text.Get(); ok {
-		if text, ok := (&Column[string]{c, codec.Text}).encode(&f.errs, text); ok {
-			f.terms = append(f.terms, term{c, like, before + escapeLike.Replace(text) + "%"})
+		if text, ok := (&Column[string]{c.column, codec.Text}).encode(&f.Errs, text); ok {
+			c.require(f, model.Like, before+escapeLike.Replace(text)+"%")
 		}
 	}
 }
@@ -84,40 +86,8 @@ func (c *column) like(f *Filter, before string, text runtime.Opt[string]) {
 // IsNull asks for NULL or for anything else, if null is given.
 func (c *Column[T]) IsNull(f *Filter, null runtime.Opt[bool]) {
 	if null, ok := null.Get(); ok && null {
-		f.terms = append(f.terms, term{c.column, isNull, ""})
+		c.require(f, model.IsNull, "")
 	} else if ok {
-		f.terms = append(f.terms, term{c.column, notNull, ""})
+		c.require(f, model.NotNull, "")
 	}
-}
-
-// appendName appends what tells f from every other filter.
-func (f *Filter) appendName(name []byte) []byte {
-	for _, t := range f.terms {
-		name = appendWords(name, t.name, string(t.op), t.operand)
-	}
-	return append(name, 0)
-}
-
-func appendWords(name []byte, words ...string) []byte {
-	for _, word := range words {
-		name = codec.Field{Data: word}.Append(name)
-	}
-	return name
-}
-
-func (f *Filter) sql(p *params) string {
-	conditions := make([]string, len(f.terms))
-	for i, t := range f.terms {
-		conditions[i] = t.sql() + " " + string(t.op)
-		switch t.op {
-		case isNull, notNull:
-		case like:
-			conditions[i] += " " + p.text(t.operand)
-		case in:
-			conditions[i] += " (" + p.array(t.column, split(nil, t.operand)) + "::" + t.cast + "[])"
-		default:
-			conditions[i] += " " + p.operand(t.column, t.operand)
-		}
-	}
-	return and(conditions...)
 }

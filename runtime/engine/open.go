@@ -4,36 +4,41 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/hotrepo/hotrepo/internal/cascade"
 	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/call"
 	"github.com/hotrepo/hotrepo/runtime/internal/keeper"
+	"github.com/hotrepo/hotrepo/runtime/internal/read"
 	"github.com/hotrepo/hotrepo/runtime/internal/settings"
-	"github.com/hotrepo/hotrepo/runtime/internal/task"
+	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
 // A Schema is the tables of one generated package.
 type Schema struct {
-	prefix  string
-	layouts []*layout
+	prefix string
+	tables []*model.Table
 }
 
 // AnyTable is a [*Table] of any type.
-type AnyTable interface{ untyped() *layout }
+type AnyTable interface{ join(*Schema) }
 
 // NewSchema gathers tables, each of which belongs to no other schema.
 func NewSchema(prefix string, tables ...AnyTable) *Schema {
 	s := &Schema{prefix: prefix}
-	for i, t := range tables {
-		t.untyped().index, s.layouts = i, append(s.layouts, t.untyped())
+	for _, t := range tables {
+		t.join(s)
 	}
 	return s
+}
+
+// A Session is where calls run: on a DB, or in one of its transactions.
+type Session struct {
+	db *DB
+	in call.Session
 }
 
 // A DB is a Schema in use on one database and one cache.
@@ -44,17 +49,7 @@ func NewSchema(prefix string, tables ...AnyTable) *Schema {
 type DB struct {
 	Session // outside any transaction
 
-	pool   *pgxpool.Pool
-	keeper *keeper.Keeper
-	tables []*table
-
-	logger     *slog.Logger
-	observers  []func(context.Context, runtime.Event)
-	auditShare float64
-
-	loads  chan struct{} // a semaphore on the queries of cache misses
-	audits chan struct{} // and on audits
-	shared task.Next[string, *result]
+	tables []*read.Table // in the order of the schema
 }
 
 // Open starts the use of s. client is nil for the in-memory cache.
@@ -66,71 +61,47 @@ func (s *Schema) Open(ctx context.Context, pool *pgxpool.Pool, client redis.Univ
 	return db, nil
 }
 
-func (s *Schema) open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient, options []runtime.Option) (_ *DB, err error) {
+func (s *Schema) open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient, options []runtime.Option) (*DB, error) {
 	if pool == nil {
 		return nil, errors.New("the pool is nil")
 	}
-	set := settings.Open[runtime.Event]{MaxLoads: max(1, int(pool.Config().MaxConns)*3/4)}
-	set.Cache = settings.Cache{
-		Prefix: s.prefix, Logger: slog.Default(), RedisTimeout: 100 * time.Millisecond, LoadTimeout: 30 * time.Second, MemoryLimit: 64 << 20,
-	}
+	set := settings.Defaults[runtime.Event](s.prefix, int(pool.Config().MaxConns))
 	for _, option := range options {
-		option(&set)
+		option(set)
 	}
-	if err := checkSettings(&set); err != nil {
+	if err := set.Check(); err != nil {
 		return nil, err
 	}
-	db := &DB{pool: pool, logger: set.Logger, observers: set.Observers, auditShare: set.Audit}
-	db.Session = Session{db: db}
-	db.loads, db.audits = make(chan struct{}, set.MaxLoads), make(chan struct{}, maxAudits)
-
-	terms, err := db.addTables(s.layouts)
+	schema := reach.New(s.tables)
+	tables := make([]*reach.Table, len(s.tables))
+	for i, t := range s.tables {
+		tables[i] = schema[t.Name]
+	}
+	k, err := keeper.Open(ctx, pool, client, set.Cache, tables)
 	if err != nil {
 		return nil, err
 	}
-	if db.keeper, err = keeper.Open(ctx, pool, client, set.Cache, terms); err != nil {
-		return nil, err
-	}
-	for _, t := range db.tables {
-		t.openLocal(db.keeper.Board)
+	db, limits := new(DB), read.NewLimits(set.MaxLoads, set.Audit)
+	db.Session = Session{db, call.Session{DB: &call.DB{Keeper: k, Pool: pool, Observers: set.Observers}}}
+	for i, t := range tables {
+		table, err := read.NewTable(db.in.DB, i, t, limits)
+		if err != nil {
+			db.Close()
+			return nil, fmt.Errorf("table %s: %w", t.Name, err)
+		}
+		db.tables = append(db.tables, table)
 	}
 	return db, nil
 }
 
-func checkSettings(s *settings.Open[runtime.Event]) error {
-	switch {
-	case s.Prefix == "" || strings.ContainsAny(s.Prefix, "{} \t\r\n"):
-		return fmt.Errorf("the prefix %q must be a name such as group:project, with no braces or spaces", s.Prefix)
-	case s.Logger == nil:
-		return errors.New("the logger is nil; to log nothing, give it slog.DiscardHandler")
-	case s.RedisTimeout <= 0 || s.LoadTimeout <= 0:
-		return errors.New("a timeout must be positive")
-	case s.MaxLoads <= 0 || s.MemoryLimit <= 0:
-		return errors.New("the limits on loads and on memory must be positive")
-	case s.Audit >= 0 && s.Audit <= 1:
-		return nil
+// Stats returns the totals since Open.
+func (db *DB) Stats() runtime.Stats {
+	s := runtime.Stats{Tables: map[string]runtime.TableStats{}, BreakerOpen: db.in.DB.BreakerOpen(), JournalLag: db.in.DB.JournalLag()}
+	for _, t := range db.tables {
+		s.Tables[t.Name] = t.Stats()
 	}
-	return fmt.Errorf("the audit's share is %v, and must be from 0 to 1", s.Audit)
-}
-
-func (db *DB) addTables(layouts []*layout) ([]keeper.Table, error) {
-	graph := cascade.Graph{}
-	for _, l := range layouts {
-		for _, c := range l.Cascades {
-			graph.Add(cascade.Link{Parent: c.Parent, References: c.References, Child: l.Name, Columns: c.Columns, OnDelete: c.OnDelete, OnUpdate: c.OnUpdate})
-		}
-	}
-	links := newLinks(graph, layouts)
-	terms := make([]keeper.Table, len(layouts))
-	for i, l := range layouts {
-		t, err := newTable(db, l, links)
-		if err != nil {
-			return nil, fmt.Errorf("table %s: %w", l.Name, err)
-		}
-		db.tables, terms[i] = append(db.tables, t), t.terms(links)
-	}
-	return terms, nil
+	return s
 }
 
 // Close stops the background work.
-func (db *DB) Close() { db.keeper.Close() }
+func (db *DB) Close() { db.in.DB.Close() }

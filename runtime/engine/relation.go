@@ -4,19 +4,21 @@ import (
 	"context"
 
 	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/internal/read"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
 // An End is one side of a foreign key.
 type End[R any] struct {
-	layout *layout
-	decode func([]string) ([]R, error)
-	lookup *Lookup
-	key    func(*Key, R)
+	reading func(context.Context, *Session) *read.Call
+	decode  func([]string) ([]R, error)
+	lookup  *Lookup
+	key     func(*Key, R)
 }
 
 // End returns the side at t, whose rows l finds by the values that key takes from one.
 func (t *Table[R, K]) End(l *Lookup, key func(*Key, R)) End[R] {
-	return End[R]{t.layout, t.decodeAll, l, key}
+	return End[R]{t.reading, t.decodeAll, l, key}
 }
 
 // A Relation is a foreign key from rows C to rows P.
@@ -27,14 +29,14 @@ type Relation[C, P any] struct {
 
 // Parents returns the parent of each of rows, or nil if it has none that is live.
 func (r Relation[C, P]) Parents(ctx context.Context, s *Session, rows []C) ([]*P, error) {
-	groups, err := across(ctx, s, "Load", r.Child.lookup.Name, r.Child, r.Parent, rows)
+	linked, err := across(ctx, s, "Load", r.Child.lookup.Name, r.Child, r.Parent, rows)
 	if err != nil {
 		return nil, err
 	}
 	parents := make([]*P, len(rows))
-	for i, g := range groups {
-		if len(g) > 0 {
-			parents[i] = &g[0]
+	for i, found := range linked {
+		if len(found) > 0 {
+			parents[i] = &found[0]
 		}
 	}
 	return parents, nil
@@ -47,19 +49,19 @@ func (r Relation[C, P]) Children(ctx context.Context, s *Session, parents []P) (
 
 // across returns, for each of rows, those at the other end that it is linked to.
 func across[A, B any](ctx context.Context, s *Session, verb, noun string, from End[A], to End[B], rows []A) (_ [][]B, err error) {
-	c := s.begin(ctx, to.layout)
-	defer c.end(ctx, verb, noun, &err)
-	ids := idsOf(from.key, rows...)
+	c := to.reading(ctx, s)
+	defer c.End(ctx, verb, noun, &err)
+	ids := idsOf(from.key, rows)
 	for i, id := range ids {
-		ids[i] = recode(id, from.lookup.parts, to.lookup.parts)
+		ids[i] = recode(id, from.lookup.On, to.lookup.On)
 	}
-	groups, err := c.find(ctx, to.lookup, ids)
+	found, err := c.Find(ctx, to.lookup, ids)
 	if err != nil {
 		return nil, err
 	}
 	linked := make([][]B, len(rows))
-	for i, g := range groups {
-		if linked[i], err = to.decode(g.rows); err != nil {
+	for i, list := range found {
+		if linked[i], err = to.decode(list.Rows); err != nil {
 			return nil, err
 		}
 	}
@@ -68,13 +70,13 @@ func across[A, B any](ctx context.Context, s *Session, verb, noun string, from E
 
 // recode returns the values of id in the types of other parts, or "" if those
 // cannot hold them.
-func recode(id string, from, to []part) string {
+func recode(id string, from, to []model.Part) string {
 	var out []byte
-	for i, f := range split(make([]codec.Field, 0, 4), id) {
-		if from[i].format != to[i].format {
-			text, err := from[i].format.Text(f.Data)
+	for i, f := range model.Split(make([]codec.Field, 0, 4), id) {
+		if from[i].Format != to[i].Format {
+			text, err := from[i].Format.Text(f.Data)
 			if err == nil {
-				f.Data, err = to[i].format.Parse(text)
+				f.Data, err = to[i].Format.Parse(text)
 			}
 			if err != nil {
 				return ""

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/hotrepo/hotrepo/runtime/codec"
 )
 
@@ -28,7 +26,7 @@ func (c *Column[T]) Read(r *Row) (v T) {
 	if data, ok := c.next(r); ok {
 		var err error
 		if v, err = c.typ.Decode(data); err != nil {
-			r.fail(c.unreadable(err))
+			r.fail(c.Unreadable(err))
 		}
 	}
 	return v
@@ -42,18 +40,18 @@ func (c *Column[T]) ReadPtr(r *Row) *T {
 	}
 	v, err := c.typ.Decode(data)
 	if err != nil {
-		r.fail(c.unreadable(err))
+		r.fail(c.Unreadable(err))
 	}
 	return &v
 }
 
 // next reports false for NULL.
-func (c *column) next(r *Row) (data string, ok bool) {
+func (c *Column[T]) next(r *Row) (data string, ok bool) {
 	f, rest, ok := codec.Cut(r.rest)
 	if r.rest = rest; !ok {
 		r.fail(codec.ErrCorrupt)
-	} else if f.Null && !c.is(Nullable) {
-		r.fail(fmt.Errorf("column %s: %w", c.name, errNull))
+	} else if f.Null && !c.Is(Nullable) {
+		r.fail(fmt.Errorf("column %s: %w", c.Name, errNull))
 	}
 	return f.Data, ok && !f.Null
 }
@@ -62,10 +60,6 @@ func (r *Row) fail(err error) {
 	if r.err == nil {
 		r.err = err
 	}
-}
-
-func (c *column) unreadable(err error) error {
-	return fmt.Errorf("column %s holds a value that its Go type cannot; give it a go_type that can: %w", c.name, err)
 }
 
 // A Key is the values that a lookup is asked for.
@@ -93,7 +87,7 @@ func (c *Column[T]) KeyPtr(k *Key, v *T) {
 	c.Key(k, *v)
 }
 
-func (c *Column[T]) isNull(v T) bool { return c.is(Nullable) && c.typ.IsNull != nil && c.typ.IsNull(v) }
+func (c *Column[T]) isNull(v T) bool { return c.Is(Nullable) && c.typ.IsNull != nil && c.typ.IsNull(v) }
 
 // id returns the values as a row, or "" if no row can have them.
 func (k *Key) id() string {
@@ -101,32 +95,4 @@ func (k *Key) id() string {
 		return ""
 	}
 	return string(k.data)
-}
-
-// split appends to fields those of a row that this package made.
-func split(fields []codec.Field, row string) []codec.Field {
-	fields, _ = codec.Split(fields, row)
-	return fields
-}
-
-// project returns the row of some columns of row.
-func project(row string, columns []*column) string {
-	var stack [32]codec.Field
-	fields := split(stack[:0], row)
-	var out []byte
-	for _, c := range columns {
-		out = fields[c.index].Append(out)
-	}
-	return string(out)
-}
-
-// digest returns a hash of some columns of row.
-func digest(row string, columns []*column) uint64 {
-	var stack [32]codec.Field
-	var buf [128]byte
-	fields, out := split(stack[:0], row), buf[:0]
-	for _, c := range columns {
-		out = fields[c.index].Append(out)
-	}
-	return xxhash.Sum64(out)
 }

@@ -7,27 +7,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// A rule is a limit on a column's fields.
-type rule struct {
-	name, message string
-	holds         func(field string) bool
-	// checked is true if a CHECK constraint says the same, so that no row breaks it.
-	checked bool
-	// test follows a number in SQL to say the same; it is empty for other rules.
-	test string
-}
-
-func (c *Column[T]) with(r rule) *Column[T] {
-	c.rules = append(c.rules, r)
+func (c *Column[T]) with(name, message string, checked bool, holds func(field string) bool) *Column[T] {
+	c.Rules = append(c.Rules, model.Rule{Name: name, Message: message, Checked: checked, Holds: holds})
 	return c
 }
 
 // Required refuses empty text, bytes or arrays.
 func (c *Column[T]) Required() *Column[T] {
-	return c.with(rule{"required", "must not be empty", func(field string) bool { return field != "" }, true, ""})
+	return c.with("required", "must not be empty", true, func(field string) bool { return field != "" })
 }
 
 // Min refuses a number below limit.
@@ -46,12 +36,12 @@ func (c *Column[T]) OneOf(texts ...string) *Column[T] {
 		return c.compared("one_of", "must be one of "+list, "IN ("+list+")", texts, func(order int) bool { return order == 0 })
 	}
 	fields := c.mustParse(texts)
-	return c.with(rule{"one_of", fmt.Sprintf("must be one of %q", texts), func(field string) bool {
-		if c.format.Name == "char" {
+	return c.with("one_of", fmt.Sprintf("must be one of %q", texts), true, func(field string) bool {
+		if c.Format.Name == "char" {
 			field = strings.TrimRight(field, " ")
 		}
 		return slices.Contains(fields, field)
-	}, true, ""})
+	})
 }
 
 // compared adds the rule that a number compares well with one of limits.
@@ -61,18 +51,19 @@ func (c *Column[T]) compared(name, message, test string, limits []string, well f
 		v, _ := c.typ.Decode(field) // it has just been parsed
 		values = append(values, v)
 	}
-	return c.with(rule{name, message, func(field string) bool {
+	c.Rules = append(c.Rules, model.Rule{Name: name, Message: message, Checked: true, Test: test, Holds: func(field string) bool {
 		v, err := c.typ.Decode(field)
 		// What only a go_type can hold, such as NaN, is left to the constraint.
 		return err != nil || slices.ContainsFunc(values, func(limit T) bool { return well(c.typ.Compare(v, limit)) })
-	}, true, test})
+	}})
+	return c
 }
 
-func (c *column) mustParse(texts []string) (fields []string) {
+func (c *Column[T]) mustParse(texts []string) (fields []string) {
 	for _, text := range texts {
-		field, err := c.format.Parse(text)
+		field, err := c.Format.Parse(text)
 		if err != nil {
-			panic(fmt.Sprintf("hotrepo: a rule of column %s has the value %q: %v", c.name, text, err))
+			panic(fmt.Sprintf("hotrepo: a rule of column %s has the value %q: %v", c.Name, text, err))
 		}
 		fields = append(fields, field)
 	}
@@ -81,36 +72,18 @@ func (c *column) mustParse(texts []string) (fields []string) {
 
 // MinLength refuses text of fewer than n characters.
 func (c *Column[T]) MinLength(n int) *Column[T] {
-	return c.with(rule{"min_length", fmt.Sprintf("must have at least %d characters", n),
-		func(field string) bool { return utf8.RuneCountInString(field) >= n }, true, ""})
+	return c.with("min_length", fmt.Sprintf("must have at least %d characters", n), true,
+		func(field string) bool { return utf8.RuneCountInString(field) >= n })
 }
 
 // MaxLength refuses text of more than n characters.
 func (c *Column[T]) MaxLength(n int) *Column[T] {
-	return c.with(rule{"max_length", fmt.Sprintf("must have at most %d characters", n),
-		func(field string) bool { return utf8.RuneCountInString(field) <= n }, true, ""})
+	return c.with("max_length", fmt.Sprintf("must have at most %d characters", n), true,
+		func(field string) bool { return utf8.RuneCountInString(field) <= n })
 }
 
 // Pattern refuses text that expr does not match. checked says whether a CHECK
 // constraint does so too.
 func (c *Column[T]) Pattern(expr string, checked bool) *Column[T] {
-	return c.with(rule{"pattern", "must match " + expr, regexp.MustCompile(expr).MatchString, checked, ""})
-}
-
-// broken returns the rules that field breaks.
-func (c *column) broken(field string) (errs []runtime.FieldError) {
-	for _, r := range c.rules {
-		if !r.holds(field) {
-			errs = append(errs, runtime.FieldError{Field: c.name, Rule: r.name, Message: r.message})
-		}
-	}
-	return errs
-}
-
-// admits reports whether a stored value could equal field.
-func (p part) admits(field string) bool {
-	if p.lower || !p.exact() || p.format.Name == "char" {
-		return true // another spelling of the value may keep the rules
-	}
-	return !slices.ContainsFunc(p.rules, func(r rule) bool { return r.checked && !r.holds(field) })
+	return c.with("pattern", "must match "+expr, checked, regexp.MustCompile(expr).MatchString)
 }

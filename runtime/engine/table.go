@@ -1,104 +1,105 @@
 package engine
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
 	"slices"
-	"time"
+	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/hotrepo/hotrepo/runtime/internal/cell"
-	"github.com/hotrepo/hotrepo/runtime/internal/keys"
-	"github.com/hotrepo/hotrepo/runtime/internal/local"
-	"github.com/hotrepo/hotrepo/runtime/internal/roster"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// A table is a layout in use by one DB.
-type table struct {
-	*layout
-	db   *DB
-	keys *keys.Table
-
-	keyed   []*column // their values go into cache keys
-	watched []*column // changing one reaches more than the row
-
-	rows, uniques, groups, lists, counts kind
-	tier                                 *local.Tier // nil without the local tier
-	hints                                hintCache
-	audited                              auditCounts
+// A Table is a table whose rows are R in Go, and whose ids are K.
+type Table[R, K any] struct {
+	model    *model.Table
+	index    int // in its Schema
+	decode   func(string) (R, error)
+	encodeID func(*Key, K)
+	clone    func(*R) R // may be nil
 }
 
-// A kind is one kind of a table's cache entries.
-type kind struct {
-	policy cell.Policy
-	counts
-	// planned is true if other builds' writers must have heard of our plan first.
-	planned bool
+// NewTable returns the table that spec describes. encodeID is nil if it has no key.
+func NewTable[R, K any](decode func(string) (R, error), encodeID func(*Key, K), spec Spec) *Table[R, K] {
+	return &Table[R, K]{model: model.NewTable(spec), decode: decode, encodeID: encodeID}
 }
 
-// valueLayout goes into every shape. Change it with the form of any cached value.
-const valueLayout = "1"
+// ClonedBy gives t a way to copy a row so that the two share nothing changeable,
+// which is quicker for the local tier than to decode it again.
+func (t *Table[R, K]) ClonedBy(clone func(*R) R) *Table[R, K] {
+	t.clone = clone
+	return t
+}
 
-func newTable(db *DB, l *layout, ls links) (*table, error) {
-	t := &table{layout: l, db: db}
-	t.planKeys(ls)
-	c := l.Cache
-	if c == nil {
-		return t, nil
+// ClonePtr returns a pointer to a copy of *p, or nil if p is nil.
+func ClonePtr[T any](p *T) *T {
+	if p == nil {
+		return nil
 	}
-	var expireAt *cell.Daily
-	if c.ExpireZone != "" {
-		zone, err := time.LoadLocation(c.ExpireZone)
-		if err != nil {
+	return new(*p)
+}
+
+func (t *Table[R, K]) join(s *Schema) { t.index, s.tables = len(s.tables), append(s.tables, t.model) }
+
+// A Key escapes through the function that fills it, so they are reused.
+var spareKeys = sync.Pool{New: func() any { return new(Key) }}
+
+func takeKey() *Key {
+	k := spareKeys.Get().(*Key)
+	k.data, k.void = k.data[:0], false
+	return k
+}
+
+// idsOf returns the id that encode gives each of values.
+func idsOf[V any](encode func(*Key, V), values []V) []string {
+	ids := make([]string, len(values))
+	for i, v := range values {
+		ids[i] = idOf(encode, v)
+	}
+	return ids
+}
+
+func idOf[V any](encode func(*Key, V), v V) string {
+	k := takeKey()
+	defer spareKeys.Put(k)
+	encode(k, v)
+	return k.id()
+}
+
+func (t *Table[R, K]) decodeAll(rows []string) (_ []R, err error) {
+	decoded := make([]R, len(rows))
+	for i, row := range rows {
+		if decoded[i], err = t.decode(row); err != nil {
 			return nil, err
 		}
-		expireAt = &cell.Daily{Hour: int(c.ExpireAt / time.Hour), Minute: int(c.ExpireAt % time.Hour / time.Minute), Zone: zone}
 	}
-	shape := xxhash.Sum64String(valueLayout + describe(l.columns) + describe(l.key))
-	for k, ttl := range map[*kind]time.Duration{&t.rows: c.RowTTL, &t.uniques: c.RowTTL, &t.groups: c.ListTTL, &t.lists: c.ListTTL, &t.counts: c.ListTTL} {
-		k.planned = k != &t.rows
-		k.policy = cell.Policy{
-			Shape: shape, TTL: ttl, NullTTL: c.NullTTL, Jitter: c.Jitter, ExpireAt: expireAt,
-			RefreshAhead: c.RefreshAhead, RefreshShare: c.RefreshShare, LockTTL: c.LockTTL, LockWait: c.LockWait,
+	return decoded, nil
+}
+
+// Unmarshal reads the JSON of an Add or an Edit into target, which has the same
+// fields and no methods.
+func (t *Table[R, K]) Unmarshal(data []byte, target any) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	for name, value := range fields {
+		nullable := func(c *column) bool { return c.Name == name && c.Is(Nullable) }
+		if string(value) == "null" && !slices.ContainsFunc(t.model.Columns, nullable) {
+			return fmt.Errorf("hotrepo: %s: %q cannot be null; leave the key out instead", t.model.Name, name)
 		}
 	}
-	t.hints = newHints()
-	return t, nil
-}
-
-func (t *table) openLocal(board *local.Board) {
-	if board != nil && t.Cache != nil && t.Cache.LocalRows > 0 {
-		t.tier = local.NewTier(board, t.Cache.LocalRows, t.Cache.MaxStale)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(target); err != nil {
+		return err
 	}
-}
-
-// nearby reports whether the local tier may be used under view. Copies have no
-// stripes, and writers announce their changes only once they know our plan.
-func (t *table) nearby(view *roster.View) bool {
-	return t.tier != nil && view != nil && view.Tables[t.index] == roster.TableView{Planned: true}
-}
-
-func (t *table) rowPlace(id string) keys.Place {
-	var stack [4]string
-	return t.keys.Row(keyTexts(stack[:0], t.key, id))
-}
-
-// listPlace returns the place of the list called name, which filters by terms
-// and depends on the used columns.
-func (t *table) listPlace(name string, terms []term, used []*column) keys.Place {
-	var scope keys.Scope
-	var scoped *column
-	for _, term := range terms {
-		if term.op == Eq && term.is(Scope) && term.exact() {
-			scope, scoped = keys.ScopeOf(term.keyColumn(), term.keyText(term.operand)), term.column
-			break
+	// A json.RawMessage takes null for a document, where every other type takes it for NULL.
+	for _, field := range reflect.ValueOf(target).Elem().Fields() {
+		if raw, ok := reflect.TypeAssert[*json.RawMessage](field.Addr()); ok && string(*raw) == "null" {
+			*raw = nil
 		}
 	}
-	var seeds []string
-	for _, c := range t.watched {
-		// A row whose scope changes leaves the scope, which the seed of its members covers.
-		if c != scoped && c.is(Listed) && slices.Contains(used, c) {
-			seeds = append(seeds, c.name)
-		}
-	}
-	return t.keys.List(name, scope, seeds)
+	return nil
 }

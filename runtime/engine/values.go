@@ -6,28 +6,14 @@ import (
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
 // Values are the columns that an Add or an Edit gives.
-type Values struct {
-	set     []value
-	deltas  []delta
-	version *int64
-	errs    []runtime.FieldError
-}
+type Values = model.Values
 
-type value struct {
-	*column
-	codec.Field
-}
-
-// A delta is the increment of a counter.
-type delta struct {
-	value
-	fits rule // that the sum is within the Go type; zero if any number is
-}
-
-func rangeOf[T any]() rule {
+// rangeOf returns the rule that a sum is within T, which is zero if any number is.
+func rangeOf[T any]() model.Rule {
 	var limit int64
 	switch any(*new(T)).(type) {
 	case int16:
@@ -37,27 +23,25 @@ func rangeOf[T any]() rule {
 	case int64:
 		limit = math.MaxInt64
 	default:
-		return rule{}
+		return model.Rule{}
 	}
-	return rule{name: "type", message: "would be out of range", test: fmt.Sprintf("BETWEEN %d AND %d", -limit-1, limit)}
+	return model.Rule{Name: "type", Message: "would be out of range", Test: fmt.Sprintf("BETWEEN %d AND %d", -limit-1, limit)}
 }
-
-// Errors returns the rules that the values break.
-func (v Values) Errors() []runtime.FieldError { return v.errs }
 
 // Set gives the column the value x.
 func (c *Column[T]) Set(v *Values, x T) {
 	if c.isNull(x) {
-		v.set = append(v.set, value{c.column, codec.Field{Null: true}})
-	} else if field, ok := c.encode(&v.errs, x); ok {
-		v.put(c.column, field)
+		c.SetPtr(v, nil)
+	} else if field, ok := c.encode(&v.Errs, x); ok {
+		v.Errs = append(v.Errs, c.Broken(field)...)
+		v.Set = append(v.Set, c.value(field))
 	}
 }
 
 // SetPtr gives the column the value *x, or NULL.
 func (c *Column[T]) SetPtr(v *Values, x *T) {
 	if x == nil {
-		v.set = append(v.set, value{c.column, codec.Field{Null: true}})
+		v.Set = append(v.Set, model.Value{Column: c.column, Field: codec.Field{Null: true}})
 	} else {
 		c.Set(v, *x)
 	}
@@ -83,17 +67,17 @@ func (c *Column[T]) Increment(v *Values, by runtime.Opt[T]) {
 	if !ok {
 		return
 	}
-	if _, both := v.get(c.column); both {
-		v.errs = append(v.errs, runtime.FieldError{Field: c.name, Rule: "counter", Message: "cannot be both set and incremented"})
-	} else if field, ok := c.encode(&v.errs, x); ok {
-		v.deltas = append(v.deltas, delta{value{c.column, codec.Field{Data: field}}, rangeOf[T]()})
+	if _, both := v.Get(c.column); both {
+		v.Errs = append(v.Errs, runtime.FieldError{Field: c.Name, Rule: "counter", Message: "cannot be both set and incremented"})
+	} else if field, ok := c.encode(&v.Errs, x); ok {
+		v.Deltas = append(v.Deltas, model.Delta{Value: c.value(field), Fits: rangeOf[T]()})
 	}
 }
 
 // Expect makes an Edit depend on the row's version, if one is given.
 func Expect[N int16 | int32 | int64](v *Values, version runtime.Opt[N]) {
 	if n, ok := version.Get(); ok {
-		v.version = new(int64(n))
+		v.Version = new(int64(n))
 	}
 }
 
@@ -109,21 +93,11 @@ func Each[A any](adds []A, values func(*A) Values) []Values {
 func (c *Column[T]) encode(errs *[]runtime.FieldError, x T) (string, bool) {
 	field, err := c.typ.Encode(nil, x)
 	if err != nil {
-		*errs = append(*errs, runtime.FieldError{Field: c.name, Rule: "type", Message: err.Error()})
+		*errs = append(*errs, runtime.FieldError{Field: c.Name, Rule: "type", Message: err.Error()})
 	}
 	return string(field), err == nil
 }
 
-func (v *Values) put(c *column, field string) {
-	v.errs = append(v.errs, c.broken(field)...)
-	v.set = append(v.set, value{c, codec.Field{Data: field}})
-}
-
-func (v *Values) get(c *column) (codec.Field, bool) {
-	for _, x := range v.set {
-		if x.column == c {
-			return x.Field, true
-		}
-	}
-	return codec.Field{}, false
+func (c *Column[T]) value(field string) model.Value {
+	return model.Value{Column: c.column, Field: codec.Field{Data: field}}
 }

@@ -3,172 +3,116 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
-	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/hotrepo/hotrepo/runtime"
-	"github.com/hotrepo/hotrepo/runtime/codec"
-	"github.com/hotrepo/hotrepo/runtime/internal/journal"
-	"github.com/hotrepo/hotrepo/runtime/internal/keeper"
+	"github.com/hotrepo/hotrepo/runtime/internal/call"
+	"github.com/hotrepo/hotrepo/runtime/internal/settings"
+	"github.com/hotrepo/hotrepo/runtime/internal/write"
+	"github.com/hotrepo/hotrepo/runtime/statement"
 )
 
-// A writer runs one call's statements, in the caller's transaction or in one of
-// its own, and records what they change.
-type writer struct {
-	*call
-	pg    pgx.Tx // nil until its own transaction has begun
-	write *keeper.Write
+func (t *Table[R, K]) writing(ctx context.Context, s *Session) *write.Call {
+	return write.Begin(ctx, s.in, s.db.tables[t.index].Table)
 }
 
-// mutate runs f, and commits unless the caller has a transaction.
-func (c *call) mutate(ctx context.Context, f func(*writer) error) error {
-	c.went(runtime.SourceDatabase)
-	if c.tx != nil {
-		return c.mutateIn(ctx, c.tx, f)
-	}
-	w := &writer{call: c, write: &keeper.Write{}}
-	defer func() {
-		if w.pg != nil {
-			rollBack(ctx, w.pg)
+// into returns the receiver that decodes as many records as there is room for in rows.
+func (t *Table[R, K]) into(rows []R) write.Receiver {
+	return func(records []call.Record) (err error) {
+		for i := 0; i < len(rows) && err == nil; i++ {
+			rows[i], err = t.one(records[i].Row, records[i].Err)
 		}
-	}()
-	err := f(w)
-	if err == nil {
-		c.reached, err = c.db.keeper.Commit(ctx, w.pg, w.write)
-	}
-	return err
-}
-
-func (c *call) mutateIn(ctx context.Context, tx *Tx, f func(*writer) error) error {
-	before := len(tx.write.Changes)
-	err := f(&writer{c, tx.pg, tx.write})
-	if !tx.write.Joined {
 		return err
 	}
-	// The rows are written, so the journal must follow whatever becomes of ctx.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	if owed := keeper.Journal(ctx, tx.pg, tx.write.Changes[before:]); err == nil {
-		return owed
-	}
-	return err
 }
 
-// run sends statements in one round trip, and returns the result of each.
-func (w *writer) run(ctx context.Context, statements ...statement) ([]result, error) {
-	b := &pgx.Batch{}
-	if w.pg == nil {
-		// Only this level lets a statement see the row that the one before it locked.
-		b.BeginTx(pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+func qualified(action statement.Action, options []runtime.RowOption) statement.Update {
+	var row settings.Row
+	for _, option := range options {
+		option(&row)
 	}
-	results := make([]result, len(statements))
-	for i, s := range statements {
-		if s.err != nil {
-			return nil, s.err
-		}
-		b.Queue(s.sql, s.args...).Query(func(rows pgx.Rows) error { return results[i].collect(rows, s.columns) })
+	return statement.Update{Action: action, Values: Values{Version: row.Version}, NoWait: row.NoWait}
+}
+
+// update is the method that applies u to the row that has id, and fills rows.
+func (t *Table[R, K]) update(ctx context.Context, s *Session, method string, id K, u statement.Update, rows []R) (err error) {
+	c := t.writing(ctx, s)
+	defer c.End(ctx, method, "", &err)
+	return c.Update(ctx, idOf(t.encodeID, id), u, t.into(rows))
+}
+
+// Add inserts a row.
+func (t *Table[R, K]) Add(ctx context.Context, s *Session, v Values) (_ R, err error) {
+	c, rows := t.writing(ctx, s), make([]R, 1)
+	defer c.End(ctx, "Add", "", &err)
+	err = c.Add(ctx, []Values{v}, t.into(rows))
+	return rows[0], err
+}
+
+// AddMany inserts all of the rows or none.
+func (t *Table[R, K]) AddMany(ctx context.Context, s *Session, adds []Values) (_ []R, err error) {
+	c, rows := t.writing(ctx, s), make([]R, len(adds))
+	defer c.End(ctx, "AddMany", "", &err)
+	if err := c.Add(ctx, adds, t.into(rows)); err != nil {
+		return nil, err
 	}
-	if w.tx == nil {
-		w.db.keeper.Prepare(b, w.write)
-	}
-	w.queries.Add(1)
-	var sent pgx.BatchResults
-	if w.pg == nil {
-		sent = w.db.pool.SendBatch(ctx, b)
-		w.pg = sent.Tx()
+	return rows, nil
+}
+
+// Upsert edits the row that has v's values for l, or else adds one.
+func (t *Table[R, K]) Upsert(ctx context.Context, s *Session, l *Lookup, v Values) (_ R, err error) {
+	c, rows := t.writing(ctx, s), make([]R, 1)
+	defer c.End(ctx, "UpsertBy", l.Name, &err)
+	err = c.Upsert(ctx, l, v, t.into(rows))
+	return rows[0], err
+}
+
+var errNoTx = errors.New("GetForUpdate needs a transaction, or its lock would end with the call; use db.Tx")
+
+// GetForUpdate returns the live row that has id, and locks it.
+func (t *Table[R, K]) GetForUpdate(ctx context.Context, s *Session, id K, options []runtime.RowOption) (R, error) {
+	rows, err := make([]R, 1), errNoTx
+	if s.in.Tx == nil {
+		t.writing(ctx, s).End(ctx, "GetForUpdate", "", &err)
 	} else {
-		sent = w.pg.SendBatch(ctx, b)
+		err = t.update(ctx, s, "GetForUpdate", id, qualified(statement.Edit, options), rows)
 	}
-	err := sent.Close()
-	if _, refused := errors.AsType[*pgconn.PgError](err); err != nil && !refused {
-		w.changedAll() // the statements may have run, and the caller's transaction may go on
-	}
-	return results, err
+	return rows[0], err
 }
 
-// followed reports whether any cache entry depends on the table's rows.
-func (t *table) followed() bool {
-	return t.Cache != nil || len(t.keys.OnDelete)+len(t.keys.OnUpdate) > 0
+// Edit writes v to a live row.
+func (t *Table[R, K]) Edit(ctx context.Context, s *Session, id K, v Values) (R, error) {
+	rows := make([]R, 1)
+	err := t.update(ctx, s, "Edit", id, statement.Update{Values: v}, rows)
+	return rows[0], err
 }
 
-func (w *writer) changedAll() {
-	if w.followed() {
-		w.write.Changes = append(w.write.Changes, journal.Change{Table: w.Name})
-	}
+// Remove deletes a live row, softly if the table has a column for that.
+func (t *Table[R, K]) Remove(ctx context.Context, s *Session, id K, options []runtime.RowOption) error {
+	return t.update(ctx, s, "Remove", id, qualified(statement.Remove, options), nil)
 }
 
-// changed records a row's change. before is nil for an insert, and after for a delete.
-func (w *writer) changed(before, after *record) {
-	if before != nil && before.err != nil || after != nil && after.err != nil {
-		w.changedAll()
-		return
-	}
-	if !w.followed() {
-		return
-	}
-	change := journal.Change{Table: w.Name}
-	var was, is []codec.Field
-	if before != nil {
-		was = split(make([]codec.Field, 0, len(w.columns)), before.row)
-		change.Old = w.journalValues(was)
-	}
-	if after != nil {
-		is = split(make([]codec.Field, 0, len(w.columns)), after.row)
-		change.New = w.journalValues(is)
-	}
-	for _, c := range w.watched {
-		if was != nil && is != nil && was[c.index] == is[c.index] {
-			change.Same = append(change.Same, c.name)
-		}
-	}
-	w.write.Changes = append(w.write.Changes, change)
+// RemoveMany removes the live rows among ids, and returns how many there were.
+func (t *Table[R, K]) RemoveMany(ctx context.Context, s *Session, ids []K) (_ int64, err error) {
+	c := t.writing(ctx, s)
+	defer c.End(ctx, "RemoveMany", "", &err)
+	return c.RemoveMany(ctx, idsOf(t.encodeID, ids))
 }
 
-func (t *table) journalValues(fields []codec.Field) journal.Values {
-	values := make(journal.Values, len(t.keyed))
-	for _, c := range t.keyed {
-		var text *string
-		if f := fields[c.index]; !f.Null {
-			text = new(c.keyText(f.Data))
-		}
-		values[c.keyColumn().JournalName()] = text
-	}
-	return values
+// Restore brings back a soft-deleted row.
+func (t *Table[R, K]) Restore(ctx context.Context, s *Session, id K) (R, error) {
+	rows := make([]R, 1)
+	err := t.update(ctx, s, "Restore", id, statement.Update{Action: statement.Restore}, rows)
+	return rows[0], err
 }
 
-// updated records the changes of an update, given the rows that were locked for it.
-func (w *writer) updated(locked, written []record) {
-	if len(locked) == 1 && len(written) == 1 {
-		w.changed(&locked[0], &written[0])
-		return
-	}
-	unreadable := func(r record) bool { return r.err != nil }
-	if len(written) > journal.MaxRows || slices.ContainsFunc(written, unreadable) {
-		w.changedAll()
-		return
-	}
-	before := make(map[string]*record, len(locked))
-	for i, r := range locked {
-		if r.err == nil {
-			before[project(r.row, w.key)] = &locked[i]
-		}
-	}
-	for i, r := range written {
-		if old := before[project(r.row, w.key)]; old != nil {
-			w.changed(old, &written[i])
-		} else {
-			w.changedAll() // it was inserted between the two statements
-		}
-	}
+// Purge deletes a row for good, whether or not it is soft-deleted.
+func (t *Table[R, K]) Purge(ctx context.Context, s *Session, id K) error {
+	return t.update(ctx, s, "Purge", id, statement.Update{Action: statement.Purge}, nil)
 }
 
-func (c *call) flush(ctx context.Context) error {
-	return c.mutate(ctx, func(w *writer) error {
-		w.changedAll()
-		_, err := w.run(ctx)
-		return err
-	})
+// Flush invalidates all that is cached of the table, as a write to every row would.
+func (t *Table[R, K]) Flush(ctx context.Context, s *Session) (err error) {
+	c := t.writing(ctx, s)
+	defer c.End(ctx, "Flush", "", &err)
+	return c.Flush(ctx)
 }

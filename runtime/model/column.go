@@ -9,6 +9,7 @@ package model
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 
 	"github.com/hotrepo/hotrepo/runtime"
@@ -67,6 +68,11 @@ func (c *Column) KeyText(field string) string {
 		return Hash(key)
 	}
 	return key
+}
+
+// Unreadable returns the error for a stored value that failed to decode with err.
+func (c *Column) Unreadable(err error) error {
+	return fmt.Errorf("column %s holds a value that its Go type cannot; give it a go_type that can: %w", c.Name, err)
 }
 
 // Hash returns the form of a text that must not appear as itself.

@@ -30,7 +30,7 @@ const (
 )
 
 // Seeds returns the cells, beside the epoch, that a list or a count depends on,
-// given its conditions and the columns that select or order its rows.
+// given its conditions and any other columns that select or order its rows.
 func (t *Table) Seeds(conditions []model.Condition, used []*model.Column) []Cell {
 	scope := Cell{Kind: Members, Table: t.Name}
 	for _, c := range conditions {
@@ -41,7 +41,8 @@ func (t *Table) Seeds(conditions []model.Condition, used []*model.Column) []Cell
 	}
 	// A row whose scope changes leaves the scope, which the seed of its members covers.
 	return t.appendColumns([]Cell{scope}, scope, func(c *model.Column) bool {
-		return slices.Contains(used, c) && !slices.Contains(scope.By, c)
+		selects := slices.ContainsFunc(conditions, func(on model.Condition) bool { return on.Column == c })
+		return (selects || slices.Contains(used, c)) && !slices.Contains(scope.By, c)
 	})
 }
 

@@ -164,3 +164,9 @@ func Shared(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// Support returns the SQL of the support objects, for a schema without capture.
+func Support(t testing.TB) string {
+	t.Helper()
+	return ReadFile(t, filepath.Join(Root(t), "generator", "testdata", "hotword", "support_gen.sql"))
+}

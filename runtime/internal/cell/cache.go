@@ -16,28 +16,31 @@ type Loader func(ctx context.Context, names []string) ([]string, error)
 
 // A Cache is the reader's side of the protocol.
 type Cache struct {
-	store   Store
-	tasks   *task.Group
-	onFence func(key, fence string)
+	Suspects Suspects
+
+	store Store
+	tasks *task.Group
 
 	mu         sync.Mutex
 	flights    map[flightKey]*flight
-	refreshing map[string]bool
+	refreshing sync.Map // the keys of entries
 }
 
-// NewCache returns a cache on store that tells onFence of each fence it meets.
-func NewCache(store Store, tasks *task.Group, onFence func(key, fence string)) *Cache {
-	return &Cache{
-		store:      store,
-		tasks:      tasks,
-		onFence:    onFence,
-		flights:    map[flightKey]*flight{},
-		refreshing: map[string]bool{},
-	}
+// NewCache returns a cache on store.
+func NewCache(store Store, tasks *task.Group) *Cache {
+	return &Cache{store: store, tasks: tasks, flights: map[flightKey]*flight{}}
 }
 
 // Read fetches the unread entries and their seeds in one round trip.
 func (c *Cache) Read(ctx context.Context, entries []Entry) { c.exchange(ctx, nil, entries, Unread) }
+
+// Holds reports whether e, which was found, is still there with its token and value.
+func (c *Cache) Holds(ctx context.Context, e Entry) bool {
+	again := []Entry{e}
+	again[0].State = Unread
+	c.Read(ctx, again)
+	return again[0].State == Hit && again[0].Token() == e.Token() && again[0].Value == e.Value
+}
 
 // A scratch is the slices of one exchange, which the next reuses.
 type scratch struct{ keys, cells []string }
@@ -81,7 +84,7 @@ func (c *Cache) exchange(ctx context.Context, ops []Op, entries []Entry, state S
 func (c *Cache) fenced(keys, cells []string) (found bool) {
 	for i, cell := range cells {
 		if IsFenced(cell) {
-			c.onFence(keys[i], cell)
+			c.Suspects.note(keys[i], cell)
 			found = true
 		}
 	}

@@ -2,6 +2,7 @@ package cell_test
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -18,7 +19,7 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	conform(t,
+	conform(t, onlyOldFencesAreSuspected,
 		missThenHitElsewhere, queryWriteFill, querySeedWriteFill, queryFenceFillRelease,
 		twoFencesOneRelease, resentFenceAndRelease, claimWriteResentClaim, strangerFillsAndGivesUp,
 		lockExpiresThenOwnerFills, lockExpiresThenOwnerFails, waiterFallsBack, waiterGetsTheFill,
@@ -90,8 +91,16 @@ func queryFenceFillRelease(w *world) {
 		w.do(writer.Release(fenced))
 		w.expect(c, cell.Loaded, fmt.Sprint("1@", version))
 	}
-	if met := w.fencesMet.Load(); met != 2 {
-		w.Errorf("told of %d fences, want 2", met)
+}
+
+func onlyOldFencesAreSuspected(w *world) {
+	c, young := w.process(), cell.NewWriter(1)
+	old := young[:8] + cell.Writer(binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(-time.Minute).UnixMilli())))
+	w.do(young.Fence([]string{w.key()}), old.Fence([]string{w.seed()}))
+	w.expect(c, cell.Unavailable, "")
+	found := c.Suspects.Take()
+	if !slices.Equal(found[old], []string{w.seed()}) || found[young] != nil && young.Age() < time.Second {
+		w.Errorf("the suspects are %q", found)
 	}
 }
 

@@ -9,8 +9,10 @@ func (c *Cache) refresh(ctx context.Context, entries []Entry, load Loader) {
 	now := NowMilli()
 	for i := range entries {
 		// A null marker is not renewed: it lapses, so that unused keys do not pile up.
-		if e := &entries[i]; e.State == Hit && e.RefreshAt <= now && e.Value != "" && c.setRefreshing(e.Key, true) {
-			due = append(due, *e)
+		if e := &entries[i]; e.State == Hit && e.RefreshAt <= now && e.Value != "" {
+			if _, begun := c.refreshing.LoadOrStore(e.Key, true); !begun {
+				due = append(due, *e)
+			}
 		}
 	}
 	if len(due) == 0 {
@@ -19,22 +21,9 @@ func (c *Cache) refresh(ctx context.Context, entries []Entry, load Loader) {
 	c.tasks.Detach(ctx, func(ctx context.Context) {
 		c.renew(ctx, due, load)
 		for i := range due {
-			c.setRefreshing(due[i].Key, false)
+			c.refreshing.Delete(due[i].Key)
 		}
 	})
-}
-
-// setRefreshing reports whether it changed anything.
-func (c *Cache) setRefreshing(key string, on bool) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	was := c.refreshing[key]
-	if on {
-		c.refreshing[key] = true
-	} else {
-		delete(c.refreshing, key)
-	}
-	return was != on
 }
 
 // renew refills entries under the tokens that they have. Claiming an entry would

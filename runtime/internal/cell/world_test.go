@@ -112,7 +112,7 @@ type world struct {
 	policy *cell.Policy
 	store  cell.Store // the writer's
 
-	version, queries, fencesMet atomic.Int64
+	version, queries atomic.Int64
 }
 
 func newWorld(t *testing.T, b backend, name string) *world {
@@ -130,7 +130,7 @@ func (w *world) tasks() *task.Group {
 
 func (w *world) process() *cell.Cache {
 	tasks := w.tasks()
-	return cell.NewCache(w.connect(tasks), tasks, func(string, string) { w.fencesMet.Add(1) })
+	return cell.NewCache(w.connect(tasks), tasks)
 }
 
 func (w *world) entry(row int) cell.Entry {

@@ -1,3 +1,4 @@
+// Package journal reads and writes the table of invalidations that are owed.
 package journal
 
 import (
@@ -6,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
 const (
@@ -26,17 +29,17 @@ const (
 
 // maxBacklog is how many rows one drain reads. Past it, every table in the
 // journal changes its epoch.
-const maxBacklog = 5 * MaxRows
+const maxBacklog = 5 * reach.MaxRows
 
 // Append queues the insert of changes.
-func Append(b *pgx.Batch, changes []Change) {
-	data, _ := json.Marshal(changes) // strings cannot fail
+func Append(b *pgx.Batch, changes []reach.Change) {
+	data, _ := json.Marshal(reach.Condense(changes)) // strings cannot fail
 	b.Queue(appendSQL, string(data))
 }
 
 // Take queues the removal of the running transaction's own rows, which it adds
 // to changes. The caller must fence them or append them again before it commits.
-func Take(b *pgx.Batch, changes *[]Change) {
+func Take(b *pgx.Batch, changes *[]reach.Change) {
 	b.Queue(`SET CONSTRAINTS ALL IMMEDIATE`) // deferred triggers would write after we had looked
 	b.Queue(takeSQL).Query(func(rows pgx.Rows) error {
 		var data string
@@ -49,17 +52,17 @@ func Take(b *pgx.Batch, changes *[]Change) {
 }
 
 // parse takes a row that this build cannot read for a change to its whole table.
-func parse(data string) Change {
-	var c Change
+func parse(data string) reach.Change {
+	var c reach.Change
 	if err := json.Unmarshal([]byte(data), &c); err != nil {
-		return Change{Table: c.Table} // Unmarshal goes on past a value of the wrong type
+		return reach.Change{Table: c.Table} // Unmarshal goes on past a value of the wrong type
 	}
 	return c
 }
 
 // A Drain is the committed rows of the journal at one moment.
 type Drain struct {
-	Changes  []Change
+	Changes  []reach.Change
 	xids     []string
 	snapshot string // set instead of xids for a backlog
 }
@@ -86,7 +89,7 @@ func (d *Drain) ReadBacklog(b *pgx.Batch) {
 	b.Queue(backlogSQL).Query(func(rows pgx.Rows) error {
 		var table string
 		_, err := pgx.ForEachRow(rows, []any{&table, &d.snapshot}, func() error {
-			d.Changes = append(d.Changes, Change{Table: table})
+			d.Changes = append(d.Changes, reach.Change{Table: table})
 			return nil
 		})
 		return err

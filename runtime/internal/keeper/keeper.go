@@ -1,97 +1,71 @@
-// Package keeper keeps a cache true to PostgreSQL. It fences and releases around
-// commits, and runs the heartbeat that drains the journal, follows the roster and
-// decides whether the cache may be read at all.
+// Package keeper puts together the three parts that keep a cache true to PostgreSQL:
+// package commit fences what a write reaches, package heartbeat drains the journal,
+// and package roster follows the other processes.
 package keeper
 
 import (
 	"context"
-	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
 
-	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/backend"
+	"github.com/hotrepo/hotrepo/runtime/internal/commit"
+	"github.com/hotrepo/hotrepo/runtime/internal/heartbeat"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
-	"github.com/hotrepo/hotrepo/runtime/internal/local"
 	"github.com/hotrepo/hotrepo/runtime/internal/roster"
-	"github.com/hotrepo/hotrepo/runtime/internal/task"
-)
-
-const (
-	beatInterval = 200 * time.Millisecond
-	// lease is how long after a drain began the cache may be read.
-	lease = time.Second
+	"github.com/hotrepo/hotrepo/runtime/internal/settings"
+	"github.com/hotrepo/hotrepo/runtime/internal/side"
+	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
 // A Keeper looks after one process's use of one cache.
 type Keeper struct {
-	Cache *cell.Cache
-	Board *local.Board // nil unless a table has the local tier
-	Tasks *task.Group
-
-	pool    *pgxpool.Pool // the caller's
-	side    *pgxpool.Pool // one connection of our own, which a busy pool cannot starve
-	store   cell.Store
-	redis   servers // store again, or nil for the in-memory one
-	space   *keys.Space
-	tables  []Table
-	terms   *roster.Terms
-	capture bool
-	logger  *slog.Logger
-
-	// Times are on the clock of task.Now.
-	view    atomic.Pointer[roster.View]
-	trusted atomic.Int64 // until when the cache may be read
-	drained atomic.Int64 // when the last complete drain began
-	owed    atomic.Int64 // when this process's last journalled commit ended
-
-	kick     chan struct{}
-	resync   atomic.Pointer[context.CancelFunc] // restarts the feed
-	suspects suspects
-	member   membership
-	pulse    pulse
+	*backend.Backend
+	*commit.Committer
+	*heartbeat.Heartbeat
+	conn   *side.Conn
+	member *roster.Membership
 }
 
-// A Table is what a keeper needs to know of a table.
-type Table struct {
-	Keys     *keys.Table
-	Terms    roster.TableTerms
-	Capture  bool
-	MaxStale time.Duration // 0 without the local tier
+// Open joins the roster and starts the heartbeat. It needs PostgreSQL, and does
+// not need Redis to be up.
+func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient, s settings.Cache, tables []*reach.Table) (*Keeper, error) {
+	conn, err := side.Open(ctx, pool, tables)
+	if err != nil {
+		return nil, err
+	}
+	k := &Keeper{conn: conn}
+	if k.Backend, err = backend.Open(ctx, client, s, conn.Identity, tables); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	k.member = roster.NewMembership(conn, k.Backend)
+	if err := k.member.Enter(ctx); err != nil {
+		k.Close()
+		return nil, err
+	}
+	k.Committer = commit.New(conn, k.Backend, k.member)
+	k.Heartbeat = heartbeat.Start(ctx, conn, k.Backend, k.member, k.ReleaseAbandoned)
+	k.Listen(ctx)
+	return k, nil
 }
 
-// View returns what may be read of the cache, or nil if nothing may.
-func (k *Keeper) View(now time.Duration) *roster.View {
-	if int64(now) >= k.trusted.Load() || k.drained.Load() <= k.owed.Load() {
-		return nil
-	}
-	if view := k.view.Load(); view.Self != nil { // Close may have come in between
-		return view
-	}
-	return nil
+// Readable returns the stripes that may be read of the table at index, and whether
+// every writer knows of its plan.
+func (k *Keeper) Readable(index int, now time.Duration) (stripes keys.Set, planned bool) {
+	stripes = k.Trust.Readable(now)
+	view := k.member.View().Tables[index]
+	return stripes &^ view.Disputed, view.Planned
 }
 
-// BreakerOpen reports whether Redis counts as down.
-func (k *Keeper) BreakerOpen() bool { return k.redis != nil && k.redis.Down() }
-
-// JournalLag returns the time since the last complete drain began.
-func (k *Keeper) JournalLag() time.Duration { return task.Now() - time.Duration(k.drained.Load()) }
-
-// invalidate applies a fence or a release, here and in the store.
-func (k *Keeper) invalidate(ctx context.Context, op cell.Op, announce bool) error {
-	if len(op.Keys) == 0 {
-		return nil
+// Close stops all background work and leaves the roster. Calls made afterwards
+// read from PostgreSQL and journal their writes.
+func (k *Keeper) Close() {
+	if !k.Tasks.Closed() {
+		k.Tasks.Close()
+		k.member.Leave()
+		k.conn.Close()
 	}
-	op.Announce = announce
-	_, err := k.store.Do(ctx, []cell.Op{op}, nil, nil)
-	if k.Board != nil {
-		k.Board.Drop(op.Keys) // afterwards, or a reader could copy the old value again
-	}
-	return err
-}
-
-// Clear invalidates cells, and leaves any fences on them standing.
-func (k *Keeper) Clear(ctx context.Context, cells []string) error {
-	return k.invalidate(ctx, cell.Writer("").Release(cells), true)
 }

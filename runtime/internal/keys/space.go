@@ -1,4 +1,4 @@
-// Package keys names cells, and works out which of them a change reaches.
+// Package keys gives cells their keys.
 //
 // A key reads group:project:database:{stripe}:table: and then one of
 //
@@ -15,13 +15,11 @@
 package keys
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"net/url"
+	"maps"
+	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
 // Stripes is how many hash tags a table's keys are spread over on Cluster and on
@@ -32,36 +30,63 @@ const Stripes = 64
 type Space struct {
 	root    string
 	stripes int
+	schema  reach.Schema
 	tables  map[string]*Table
 }
 
 // NewSpace returns the space under root, with 1 or [Stripes] stripes.
-func NewSpace(root string, stripes int, tables []*Table) *Space {
-	s := &Space{root, stripes, map[string]*Table{}}
+func NewSpace(root string, stripes int, tables []*reach.Table) *Space {
+	s := &Space{root, stripes, reach.Schema{}, map[string]*Table{}}
 	for _, t := range tables {
-		s.tables[t.Name] = t
-		t.place(s)
+		s.schema[t.Name], s.tables[t.Name] = t, s.newTable(t.Name, t.Plan())
 	}
 	return s
 }
 
-// Channel returns the name under which the cache announces invalidations.
-func Channel(root string) string { return root + ":{hotrepo}" }
-
-// Table returns the table called name. Of one that this build does not know,
-// only the epochs and plan seeds mean anything.
+// Table returns the keys of the table called name. Of one that this build does not
+// know, only the epochs and plan seeds mean anything.
 func (s *Space) Table(name string) *Table {
 	if t := s.tables[name]; t != nil {
 		return t
 	}
-	t := &Table{Name: name}
-	t.place(s)
-	return t
+	return s.newTable(name, "")
 }
 
-func (s *Space) prefix(stripe int, table string) string {
-	return fmt.Sprintf("%s:{%02d}:%s:", s.root, stripe, escape(table))
+// Names returns those of this build's tables.
+func (s *Space) Names() []string { return slices.Collect(maps.Keys(s.tables)) }
+
+// Reach returns the keys of the cells that changes make outdated. otherPlans has, by
+// table, the plans of other builds: we cannot tell which of their lists a change
+// reaches, so it reaches them all.
+func (s *Space) Reach(changes []reach.Change, otherPlans map[string][]string) (all []string) {
+	byTable, whole := map[string][]string{}, map[string]bool{}
+	for _, change := range reach.Condense(changes) {
+		for _, c := range s.schema.Reach(change) {
+			switch {
+			case whole[c.Table]:
+			case c.Kind == reach.Epoch:
+				byTable[c.Table], whole[c.Table] = s.Table(c.Table).Epochs(), true
+			default:
+				_, key := s.tables[c.Table].locate(c)
+				byTable[c.Table] = append(byTable[c.Table], key)
+			}
+		}
+	}
+	for name, cells := range byTable {
+		t := s.Table(name)
+		for _, plan := range otherPlans[name] {
+			cells = append(cells, t.PlanSeeds(plan)...)
+		}
+		slices.Sort(cells)
+		cells = slices.Compact(cells)
+		t.Reached.Add(uint64(len(cells)))
+		all = append(all, cells...)
+	}
+	return all
 }
+
+// Channel returns the name under which the cache announces invalidations.
+func Channel(root string) string { return root + ":{hotrepo}" }
 
 // StripeOf returns the stripe of a key.
 func StripeOf(key string) int {
@@ -72,26 +97,16 @@ func StripeOf(key string) int {
 // Short returns a key from its table's name on.
 func Short(key string) string { return key[strings.IndexByte(key, '}')+2:] }
 
-func (t *Table) stripe(name string) int {
-	if len(t.prefixes) == 1 {
-		return 0
-	}
-	return int((t.salt + xxhash.Sum64String(name)) % Stripes)
-}
+// A Set is a set of stripes.
+type Set uint64
 
-// maxPlain is the length of the longest value that appears in a key as itself.
-const maxPlain = 64
+// All holds every stripe.
+const All = ^Set(0)
 
-// escape keeps text from passing for a key's punctuation.
-func escape(text string) string {
-	if len(text) > maxPlain {
-		return "#" + Hash(text)
-	}
-	return url.QueryEscape(text)
-}
+// Has reports whether stripe is in s.
+func (s Set) Has(stripe int) bool { return s&(1<<stripe) != 0 }
 
-// Hash returns the form in which a hidden value appears in keys and the journal.
-func Hash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
+// Keep returns those of keys whose stripes are in s.
+func (s Set) Keep(keys []string) []string {
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !s.Has(StripeOf(key)) })
 }

@@ -1,112 +1,119 @@
 package keys
 
 import (
-	"strings"
+	"fmt"
+	"net/url"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
-// A Table is what the cache keys of one table depend on.
+// A Table is the keys of one table.
 type Table struct {
-	Name   string
-	Cached bool
-	Plan   string // a fingerprint of Uniques, Scopes, Listed and Deleted
-
-	// Key is empty if equal keys may be spelled differently. Then every change is
-	// one to the whole table.
-	Key     []Column
-	Uniques [][]Column
-	Scopes  []Column
-	Listed  []string // the columns that some list filters or sorts on
-	Deleted string   // the soft-delete column, if there is one
-
-	// The tables without capture that foreign keys change, at any depth, when a
-	// row is deleted or a column is updated.
-	OnDelete []string
-	OnUpdate map[string][]string
-
 	// Reached counts the cells that changes have reached.
 	Reached atomic.Uint64
 
+	plan     string
 	salt     uint64
 	prefixes []string   // by stripe
 	seeds    [][]string // by stripe: the epoch and the plan seed
 }
 
-// A Column is a column whose value goes into keys.
-type Column struct {
-	Name   string
-	Hidden bool
-}
-
-// A Scope is the rows with one value in a scope column. The zero Scope is the
-// whole table.
-type Scope struct{ suffix string }
-
-// ScopeOf returns the scope of a value, given as in [journal.Values].
-func ScopeOf(c Column, value string) Scope { return Scope{":" + escape(c.Name) + "=" + escape(value)} }
-
-func (t *Table) place(s *Space) {
-	t.salt = xxhash.Sum64String(t.Name)
+func (s *Space) newTable(name, plan string) *Table {
+	t := &Table{plan: plan, salt: xxhash.Sum64String(name)}
 	for stripe := range s.stripes {
-		prefix := s.prefix(stripe, t.Name)
+		prefix := fmt.Sprintf("%s:{%02d}:%s:", s.root, stripe, escape(name))
 		t.prefixes = append(t.prefixes, prefix)
-		t.seeds = append(t.seeds, []string{prefix + "epoch", prefix + "plan:" + t.Plan})
+		t.seeds = append(t.seeds, []string{prefix + "epoch", prefix + "plan:" + plan})
 	}
+	return t
 }
 
-// Stripes returns how many stripes there are.
-func (t *Table) Stripes() int { return len(t.prefixes) }
+// Epochs returns, for each stripe, the seed of every entry there.
+func (t *Table) Epochs() []string { return t.inEachStripe("epoch") }
 
-// Epoch returns the seed of every entry in a stripe.
-func (t *Table) Epoch(stripe int) string { return t.seeds[stripe][0] }
+// PlanSeeds returns, for each stripe, the seed of a plan's lists and lookups there.
+func (t *Table) PlanSeeds(plan string) []string { return t.inEachStripe("plan:" + plan) }
 
-// PlanSeed returns the seed of a plan's lists and lookups in a stripe.
-func (t *Table) PlanSeed(stripe int, plan string) string { return t.prefixes[stripe] + "plan:" + plan }
+func (t *Table) inEachStripe(name string) (keys []string) {
+	for _, prefix := range t.prefixes {
+		keys = append(keys, prefix+name)
+	}
+	return keys
+}
 
-// A Place is an entry's key and seeds.
+// A Place is an entry's key and seeds, all in one stripe.
 type Place struct {
 	Stripe int
 	Key    string
 	Seeds  []string
 }
 
-// Row returns the place of the row whose key has the given values.
-func (t *Table) Row(values []string) Place {
-	name := escape(values[0])
-	for _, v := range values[1:] {
-		name += ":" + escape(v)
+// Entry returns the place of a row or of a unique value, whose columns hold id.
+func (t *Table) Entry(kind reach.Kind, by []*model.Column, id string) Place {
+	values := make([]string, 0, 4)
+	for _, c := range by {
+		var f codec.Field
+		f, id, _ = codec.Cut(id)
+		values = append(values, c.KeyText(f.Data))
 	}
-	stripe := t.stripe(name)
-	return Place{stripe, t.prefixes[stripe] + "row:" + name, t.seeds[stripe][:1:1]}
-}
-
-// Unique returns the place of the entry for the values of a unique key.
-func (t *Table) Unique(columns []Column, values []string) Place {
-	var name strings.Builder
-	for i, c := range columns {
-		name.WriteString(ScopeOf(c, values[i]).suffix)
+	stripe, key := t.locate(reach.Cell{Kind: kind, By: by, Values: values})
+	if kind == reach.Row {
+		return Place{stripe, key, t.seeds[stripe][:1:1]}
 	}
-	stripe := t.stripe(name.String())
-	return Place{stripe, t.prefixes[stripe] + "by:" + t.Plan + name.String(), t.seeds[stripe]}
+	return Place{stripe, key, t.seeds[stripe]}
 }
 
-// List returns the place of the list called name, which holds rows of scope and
-// depends on the values of columns.
-func (t *Table) List(name string, scope Scope, columns []string) Place {
-	stripe := t.stripe(scope.suffix)
-	seeds := append(append(make([]string, 0, 3+len(columns)), t.seeds[stripe]...), t.members(scope))
-	for _, c := range columns {
-		seeds = append(seeds, t.column(scope, c))
+// List returns the place of the entry called name, whose seeds are of one scope.
+func (t *Table) List(name string, seeds []reach.Cell) (at Place) {
+	at.Seeds = make([]string, 2+len(seeds))
+	for i, seed := range seeds {
+		at.Stripe, at.Seeds[2+i] = t.locate(seed)
 	}
-	return Place{stripe, t.prefixes[stripe] + "list:" + Hash(t.Plan + name)[:32], seeds}
+	copy(at.Seeds, t.seeds[at.Stripe])
+	at.Key = t.prefixes[at.Stripe] + "list:" + model.Hash(t.plan + name)[:32]
+	return at
 }
 
-func (t *Table) members(scope Scope) string {
-	return t.prefixes[t.stripe(scope.suffix)] + "members" + scope.suffix
+// locate names any cell but an epoch, of which each stripe has one.
+func (t *Table) locate(c reach.Cell) (stripe int, key string) {
+	var values string
+	for i, v := range c.Values {
+		switch {
+		case c.Kind != reach.Row:
+			values += ":" + escape(c.By[i].Name) + "=" + escape(v)
+		case i > 0:
+			values += ":" + escape(v)
+		default:
+			values = escape(v)
+		}
+	}
+	if len(t.prefixes) > 1 {
+		stripe = int((t.salt + xxhash.Sum64String(values)) % Stripes)
+	}
+	switch prefix := t.prefixes[stripe]; c.Kind {
+	case reach.Row:
+		return stripe, prefix + "row:" + values
+	case reach.Unique:
+		return stripe, prefix + "by:" + t.plan + values
+	case reach.Column:
+		return stripe, prefix + "column:" + escape(c.Column.Name) + values
+	default:
+		return stripe, prefix + "members" + values
+	}
 }
 
-func (t *Table) column(scope Scope, name string) string {
-	return t.prefixes[t.stripe(scope.suffix)] + "column:" + escape(name) + scope.suffix
+// maxPlain is the length of the longest value that appears in a key as itself.
+const maxPlain = 64
+
+// escape keeps text from passing for a key's punctuation.
+func escape(text string) string {
+	if len(text) > maxPlain {
+		return "#" + model.Hash(text)
+	}
+	return url.QueryEscape(text)
 }

@@ -1,9 +1,10 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -20,18 +21,23 @@ var (
 	loadSource string
 	//go:embed write.lua
 	writeSource string
-
-	loadScript  = &script{loadSource, redis.NewScript(loadSource).Hash()}
-	writeScript = &script{writeSource, redis.NewScript(writeSource).Hash()}
 )
 
-type script struct{ source, hash string }
+type script struct {
+	source, hash string
+	args         []any // go before each op's own
+}
+
+func newScript(source string, args ...any) *script {
+	return &script{source, redis.NewScript(source).Hash(), args}
+}
 
 // A batch is one round trip to a node.
 type batch struct {
 	groups  []*group
 	weight  int
 	callers int
+	began   time.Duration // on the clock of task.Now
 	waited  time.Duration // on the wire, as tick counts
 	done    chan struct{}
 	err     error
@@ -43,13 +49,7 @@ type group struct {
 	id         int
 	keys, args []any // the script's
 	mget       []any // the whole command
-	cells      []string
-}
-
-func failed(err error) *batch {
-	b := &batch{done: make(chan struct{})}
-	b.finish(err)
-	return b
+	read       *redis.StringSliceCmd
 }
 
 func (b *batch) finish(err error) {
@@ -82,70 +82,70 @@ func (g *group) addRead(key string, index map[string]int) int {
 	return at
 }
 
-func (g *group) addLoad(op cell.Op) {
-	for _, key := range op.Keys {
-		g.keys = append(g.keys, key)
+// add puts op in the groups of its keys, for which groupFor returns nil if they are
+// another node's.
+func add(op cell.Op, groupFor func(key string, weight int) *group) {
+	if op.Kind == cell.Claim || op.Kind == cell.Fill {
+		if g := groupFor(op.Keys[0], len(op.Keys)+len(op.Value)>>10); g != nil {
+			for _, key := range op.Keys {
+				g.keys = append(g.keys, key)
+			}
+			g.args = append(g.args, string(op.Kind), len(op.Keys), op.Token, op.Value, millis(op.TTL), millis(op.SeedTTL))
+		}
+		return
 	}
-	g.args = append(g.args, string(op.Kind), len(op.Keys), op.Token, op.Value, millis(op.TTL), millis(op.SeedTTL))
+	var order any = string(op.Kind) + "." + op.Value
+	if op.Announce {
+		order = string(op.Kind) + "!" + op.Value
+	}
+	for _, key := range op.Keys {
+		if g := groupFor(key, 1); g != nil {
+			g.keys, g.args = append(g.keys, key), append(g.args, order)
+		}
+	}
 }
 
 func millis(d time.Duration) int64 { return max(1, d.Milliseconds()) }
 
-func writeOrder(op cell.Op) any {
-	if op.Announce {
-		return string(op.Kind) + "!" + op.Value
-	}
-	return string(op.Kind) + "." + op.Value
-}
-
-func (q *queue) send(ctx context.Context, b *batch) error {
-	err := q.sendAs(ctx, b, "evalsha")
+func (l *lane) send(ctx context.Context, b *batch) error {
+	err := l.sendAs(ctx, b, false)
 	if redis.HasErrorPrefix(err, "NOSCRIPT") {
-		err = q.sendAs(ctx, b, "eval") // every op is safe to repeat
+		err = l.sendAs(ctx, b, true) // every op is safe to repeat
 	}
 	return err
 }
 
-func (q *queue) sendAs(ctx context.Context, b *batch, eval string) error {
+func (l *lane) sendAs(ctx context.Context, b *batch, withSource bool) error {
 	cmds := make([]redis.Cmder, 0, 2)
-	reads := make([]*redis.StringSliceCmd, len(b.groups))
-	for i, g := range b.groups {
+	for _, g := range b.groups {
 		if g.keys != nil {
-			cmds = append(cmds, q.scriptCmd(ctx, g, eval))
+			cmds = append(cmds, l.script.call(ctx, g, withSource))
 		}
 		if g.mget != nil {
-			reads[i] = redis.NewStringSliceCmd(ctx, g.mget...)
-			cmds = append(cmds, reads[i])
+			g.read = redis.NewStringSliceCmd(ctx, g.mget...)
+			cmds = append(cmds, g.read)
 		}
 	}
-	if err := q.node.process(ctx, cmds); err != nil {
-		return err
+	err := l.node.process(ctx, cmds)
+	for _, g := range b.groups {
+		err = cmp.Or(err, g.check())
 	}
-	for i, g := range b.groups {
-		if g.mget == nil {
-			continue
-		}
-		if err := g.take(reads[i]); err != nil {
-			return err
-		}
+	return err
+}
+
+func (g *group) check() error {
+	if g.mget != nil && len(g.read.Val()) != len(g.mget)-1 {
+		return errShort
 	}
 	return nil
 }
 
-func (g *group) take(read *redis.StringSliceCmd) error {
-	if g.cells = read.Val(); len(g.cells) != len(g.mget)-1 {
-		return fmt.Errorf("MGET of %d keys gave %d values", len(g.mget)-1, len(g.cells))
+func (s *script) call(ctx context.Context, g *group, withSource bool) redis.Cmder {
+	head := []any{"evalsha", s.hash, len(g.keys)}
+	if withSource {
+		head[0], head[1] = "eval", s.source
 	}
-	return nil
-}
-
-func (q *queue) scriptCmd(ctx context.Context, g *group, eval string) redis.Cmder {
-	name := q.script.hash
-	if eval == "eval" {
-		name = q.script.source
-	}
-	args := append(make([]any, 0, 3+len(g.keys)+len(q.scriptArgs)+len(g.args)), eval, name, len(g.keys))
-	cmd := redis.NewIntCmd(ctx, append(append(append(args, g.keys...), q.scriptArgs...), g.args...)...)
+	cmd := redis.NewIntCmd(ctx, slices.Concat(head, g.keys, s.args, g.args)...)
 	cmd.SetFirstKeyPos(3)
 	return cmd
 }
@@ -154,10 +154,6 @@ func (n *node) process(ctx context.Context, cmds []redis.Cmder) error {
 	if len(cmds) == 1 {
 		return n.client.Process(ctx, cmds[0])
 	}
-	pipe := n.client.Pipeline()
-	if err := pipe.BatchProcess(ctx, cmds...); err != nil {
-		return err
-	}
-	_, err := pipe.Exec(ctx)
+	_, err := n.client.Pipelined(ctx, func(pipe redis.Pipeliner) error { return pipe.BatchProcess(ctx, cmds...) })
 	return err
 }

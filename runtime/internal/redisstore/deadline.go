@@ -29,29 +29,14 @@ func tick(ctx context.Context, timeout time.Duration) (passed time.Duration, awa
 	return passed, awake
 }
 
-// watch gives up on round trips that take too long, and closes the queues when
-// ctx ends.
+// watch gives up on round trips that take too long, and on all of them when ctx ends.
 func (s *Store) watch(ctx context.Context) {
 	for open := true; open; {
 		var passed time.Duration
 		passed, open = tick(ctx, s.timeout)
-		for q := range s.queues {
-			if open {
-				q.tick(passed)
-			} else {
-				q.close()
-			}
-		}
-	}
-}
-
-func (s *Store) queues(yield func(*queue) bool) {
-	for i := range s.lanes {
-		for _, l := range s.lanes[i] {
-			for _, q := range l.queues {
-				if !yield(q) {
-					return
-				}
+		for _, lanes := range s.lanes {
+			for _, l := range lanes {
+				l.tick(passed, open)
 			}
 		}
 	}

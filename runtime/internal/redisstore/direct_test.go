@@ -14,10 +14,10 @@ import (
 // quieten has the next read sent by its caller, however slow the machine.
 func (f *fixture) quieten() {
 	f.recover()
-	q := f.lanes[0][readLane].queues[0]
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.direct.quiet = true
+	l := f.lanes[0][readLane]
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.direct.quiet = true
 }
 
 func TestLoneReaderLeavesAFrozenServer(t *testing.T) {

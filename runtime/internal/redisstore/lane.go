@@ -1,8 +1,15 @@
 package redisstore
 
 import (
-	"sync/atomic"
+	"context"
+	"slices"
+	"sync"
 	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
 )
 
 const (
@@ -13,39 +20,145 @@ const (
 	maxWidth = 4
 )
 
-// A lane is the queues for one kind of traffic to one node.
+// A lane carries one kind of traffic to one node. A caller who finds it idle goes
+// at once, and those who arrive meanwhile share the next batch. Nobody joins a
+// batch that has been sent, so nobody gets an answer older than their call.
 type lane struct {
-	store      *Store
-	node       *node
-	script     *script
-	scriptArgs []any // go before each op's own
+	store  *Store
+	node   *node
+	script *script // nil for reads
 
-	queues [maxWidth]*queue
-	// fastest is the shortest round trip yet, or 0. Longer ones measure load, not distance.
-	fastest atomic.Int64
+	mu      sync.Mutex
+	waiting []*batch
+	index   map[string]int // the last waiting batch's reads, by key
+	sent    []*batch
+	senders int
+	// shift is the senders' context. Nobody waits for one to end: go-redis ignores a
+	// context while it reads, so a sender may be stuck until the client's own timeout.
+	shift   context.Context
+	dismiss context.CancelFunc
+	fastest time.Duration // round trip yet, or 0. Longer ones measure load, not distance
+	direct  direct
 }
 
-func newLane(s *Store, n *node, script *script, args []any) *lane {
-	l := &lane{store: s, node: n, script: script, scriptArgs: args}
-	for i := range l.queues {
-		l.queues[i] = newQueue(l)
+// A ticket says where a key's cell will be.
+type ticket struct {
+	group *group
+	index int
+}
+
+// submit queues what belongs to l's node, and appends the batches to wait for.
+func (l *lane) submit(ctx context.Context, batches []*batch, ops []cell.Op, keys []string, tickets []ticket) []*batch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	before := len(batches)
+	groupFor := func(key string, weight int) *group {
+		n, id := l.store.route(key)
+		if n != l.node {
+			return nil
+		}
+		b := l.open(weight)
+		if len(batches) == 0 || batches[len(batches)-1] != b {
+			batches = append(batches, b)
+			b.callers++
+		}
+		return b.group(id)
 	}
-	return l
-}
-
-func (l *lane) timed(trip time.Duration) {
-	if fastest := l.fastest.Load(); fastest == 0 || int64(trip) < fastest {
-		l.fastest.Store(int64(trip))
+	for _, op := range ops {
+		add(op, groupFor)
 	}
-}
-
-// pick returns the first idle queue, or else the one that has been busy longest.
-func (l *lane) pick() *queue {
-	best := l.queues[0]
-	for _, q := range l.queues[1:min(1+l.fastest.Load()/int64(spacing), maxWidth)] {
-		if q.began.Load() < best.began.Load() {
-			best = q
+	for i, key := range keys {
+		if g := groupFor(key, 1); g != nil {
+			tickets[i] = ticket{g, g.addRead(key, l.index)}
 		}
 	}
-	return best
+
+	if l.shift == nil {
+		l.shift, l.dismiss = context.WithCancel(redis.WithoutCache(l.store.tasks.Context()))
+	}
+	if len(batches) > before && l.senders == 0 && l.maySendHere(ctx) {
+		l.sendHere()
+	}
+	// A sender that has no batch yet will take the first.
+	if len(l.waiting) > l.senders-len(l.sent) && l.senders < min(1+int(l.fastest/spacing), maxWidth) {
+		l.senders++
+		go l.work(l.shift)
+	}
+	return batches
+}
+
+// open returns a waiting batch with room for weight more.
+func (l *lane) open(weight int) *batch {
+	if len(l.waiting) == 0 || l.waiting[len(l.waiting)-1].weight >= maxWeight {
+		l.waiting = append(l.waiting, &batch{done: make(chan struct{})})
+		clear(l.index)
+	}
+	b := l.waiting[len(l.waiting)-1]
+	b.weight += weight
+	return b
+}
+
+// work sends batches until none is waiting.
+func (l *lane) work(shift context.Context) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for shift == l.shift && shift.Err() == nil && !l.store.Down() && len(l.waiting) > 0 {
+		b := l.begin()
+		l.mu.Unlock()
+		err := l.send(shift, b)
+		if l.mu.Lock(); shift.Err() == nil {
+			l.end(b, err)
+		}
+	}
+	if shift != l.shift { // abandon has seen to it
+		return
+	}
+	if l.senders--; len(l.waiting) > 0 {
+		l.abandon(errDown)
+	}
+}
+
+// begin puts the first waiting batch on the wire.
+func (l *lane) begin() *batch {
+	b := l.waiting[0]
+	b.began, l.waiting, l.sent = task.Now(), slices.Delete(l.waiting, 0, 1), append(l.sent, b)
+	return b
+}
+
+func (l *lane) end(b *batch, err error) {
+	trip := task.Now() - b.began
+	if err != nil {
+		l.store.trip(err)
+	} else if l.fastest == 0 || trip < l.fastest {
+		l.fastest = trip
+	}
+	l.direct.quiet = err == nil && b.callers == 1 && trip < quickTrip
+	l.sent = slices.DeleteFunc(l.sent, func(other *batch) bool { return other == b })
+	b.finish(err)
+}
+
+// tick gives up once a round trip has taken too long, or the store has closed.
+func (l *lane) tick(passed time.Duration, open bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, b := range l.sent {
+		b.waited += passed
+	}
+	if !open {
+		l.abandon(errDown)
+	} else if len(l.sent) > 0 && l.sent[0].waited > l.store.timeout {
+		l.store.trip(errTimeout)
+		l.abandon(errTimeout)
+	}
+}
+
+// abandon fails every batch, and dismisses the senders.
+func (l *lane) abandon(err error) {
+	for _, b := range slices.Concat(l.sent, l.waiting) {
+		b.finish(err)
+	}
+	if l.shift != nil {
+		l.dismiss()
+	}
+	l.sent, l.waiting, l.senders, l.shift, l.direct.quiet = nil, nil, 0, nil, false
 }

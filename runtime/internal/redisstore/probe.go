@@ -100,17 +100,6 @@ func infoField(info, name string) string {
 	return value
 }
 
-// Stripes returns the stripes on the node with the given place in Probe's result.
-func (s *Store) Stripes(node int) []int {
-	var stripes []int
-	for stripe, owner := range s.owners {
-		if owner == s.nodes[node] {
-			stripes = append(stripes, stripe)
-		}
-	}
-	return stripes
-}
-
 // Recorded returns, by table, the identity that a node had when the table was
 // last flushed for that reason.
 func (s *Store) Recorded(ctx context.Context, node int) (map[string]string, error) {

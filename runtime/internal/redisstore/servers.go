@@ -85,6 +85,15 @@ func (s *Servers) Placement() []string {
 	return names
 }
 
+// Stripes returns the stripes of each node, in the order of Probe's result.
+func (s *Servers) Stripes() []keys.Set {
+	sets := make([]keys.Set, len(s.nodes))
+	for stripe := range keys.Stripes {
+		sets[slices.Index(s.nodes, s.owners[stripe%len(s.owners)])] |= 1 << stripe
+	}
+	return sets
+}
+
 // masters returns a client for each server that holds keys.
 func (s *Servers) masters(ctx context.Context) ([]*redis.Client, error) {
 	var mu sync.Mutex

@@ -22,6 +22,7 @@ import (
 var (
 	errDown    = errors.New("redis is down")
 	errTimeout = errors.New("redis did not answer in time")
+	errShort   = errors.New("MGET gave the wrong number of values")
 )
 
 // A Store is a [cell.Store] on Redis.
@@ -31,6 +32,7 @@ type Store struct {
 	sender  string // this process, in announcements
 	timeout time.Duration
 	logger  *slog.Logger
+	tasks   *task.Group
 	lanes   [][kinds]*lane // by node
 	down    atomic.Bool
 }
@@ -46,14 +48,13 @@ const (
 
 // New returns a store that works until tasks is closed.
 func New(servers Servers, channel string, timeout time.Duration, logger *slog.Logger, tasks *task.Group) *Store {
-	s := &Store{Servers: servers, channel: channel, sender: rand.Text(), timeout: timeout, logger: logger}
-	writeArgs := []any{channel, s.sender, cell.FenceTTL.Milliseconds()}
-	for _, n := range servers.nodes {
-		s.lanes = append(s.lanes, [kinds]*lane{
-			readLane:  newLane(s, n, nil, nil),
-			loadLane:  newLane(s, n, loadScript, nil),
-			writeLane: newLane(s, n, writeScript, writeArgs),
-		})
+	s := &Store{Servers: servers, channel: channel, sender: rand.Text(), timeout: timeout, logger: logger, tasks: tasks}
+	scripts := [kinds]*script{loadLane: newScript(loadSource), writeLane: newScript(writeSource, channel, s.sender, cell.FenceTTL.Milliseconds())}
+	s.lanes = make([][kinds]*lane, len(servers.nodes))
+	for i, n := range servers.nodes {
+		for kind, script := range scripts {
+			s.lanes[i][kind] = &lane{store: s, node: n, script: script, index: map[string]int{}}
+		}
 	}
 	tasks.Go(s.watch)
 	return s
@@ -76,7 +77,7 @@ func (s *Store) Do(ctx context.Context, ops []cell.Op, keys, cells []string) ([]
 	tickets := append(make([]ticket, 0, 64), make([]ticket, len(keys))...)
 	batches := make([]*batch, 0, 4)
 	for i := range s.lanes {
-		batches = s.lanes[i][kind].pick().submit(ctx, batches, ops, keys, tickets)
+		batches = s.lanes[i][kind].submit(ctx, batches, ops, keys, tickets)
 	}
 	for _, b := range batches {
 		select {
@@ -89,7 +90,7 @@ func (s *Store) Do(ctx context.Context, ops []cell.Op, keys, cells []string) ([]
 		}
 	}
 	for _, t := range tickets {
-		cells = append(cells, t.group.cells[t.index])
+		cells = append(cells, t.group.read.Val()[t.index])
 	}
 	return cells, nil
 }

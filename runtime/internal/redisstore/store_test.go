@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math/bits"
 	"runtime"
 	"strings"
 	"sync"
@@ -177,7 +178,7 @@ func TestDeadShardKeepsItsKeys(t *testing.T) {
 	must(t, err)
 	f := openOn(t, servers, hasty)
 	must(t, b.Kill())
-	if _, err := f.apply(fence(f.Stripes(1)[0])); err == nil {
+	if _, err := f.apply(fence(bits.TrailingZeros64(uint64(f.Stripes()[1])))); err == nil {
 		t.Error("a fence on the dead shard succeeded")
 	}
 	if _, err := f.Probe(t.Context()); err == nil || !f.Down() {
@@ -237,10 +238,10 @@ func TestReadSendWriteJoin(t *testing.T) {
 		reader("new")
 	}
 	testenv.Eventually(t, "the readers are queued", func() bool {
-		q := f.lanes[0][readLane].queues[0]
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		return len(q.waiting) == 1 && q.waiting[0].weight == 50
+		l := f.lanes[0][readLane]
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return len(l.waiting) == 1 && l.waiting[0].weight == 50
 	})
 	close(resume)
 	if readers.Wait(); trips.Load() != 2 {
@@ -259,7 +260,7 @@ func TestFarServerTakesSeveralBatchesAtOnce(t *testing.T) {
 		}
 	}))
 	f := open(t, client, time.Hour)
-	f.lanes[0][readLane].timed(time.Second)
+	f.lanes[0][readLane].fastest = time.Second
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	defer close(resume)

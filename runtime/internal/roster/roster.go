@@ -76,30 +76,9 @@ func (r *Roster) Read(b *pgx.Batch, known Roster) {
 	})
 }
 
-// Join queues the addition of a process. [Stamp] must follow the commit.
-func Join(b *pgx.Batch, id string, terms *Terms) {
-	data, _ := json.Marshal(terms) // strings cannot fail
-	b.Queue(joinSQL, id, string(data))
-}
-
 // Stamp queues what makes every writer read the roster again before it commits.
 // The value is random because a crash can wind a sequence back.
 func Stamp(b *pgx.Batch) { b.Queue(stampSQL, 1+rand.Int64N(1<<62)) }
-
-// Touch queues the note that process id is alive, and that silent ones are gone.
-func Touch(b *pgx.Batch, id string) {
-	b.Queue(touchSQL, id)
-	b.Queue(expireSQL)
-}
-
-// SetReady queues the marking of process id as ready.
-func SetReady(b *pgx.Batch, id string) { b.Queue(readySQL, id) }
-
-// Leave queues the marking of process id as gone.
-func Leave(b *pgx.Batch, id string) { b.Queue(leaveSQL, id) }
-
-// Remove queues the removal of gone processes, once what they disputed is flushed.
-func Remove(b *pgx.Batch, ids []string) { b.Queue(removeSQL, strings.Join(ids, " ")) }
 
 // Same reports whether r and other make the same [View].
 func (r Roster) Same(other Roster) bool {

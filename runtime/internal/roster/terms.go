@@ -8,7 +8,11 @@
 // flushed before that side's row is removed.
 package roster
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+)
 
 // Terms are what other processes must know of one. They are stored as JSON, and
 // read by other builds.
@@ -35,18 +39,9 @@ type TableTerms struct {
 	Local bool `json:"local,omitempty"`
 }
 
-// Stripes is a set of stripes.
-type Stripes uint64
-
-// AllStripes holds every stripe.
-const AllStripes = ^Stripes(0)
-
-// Has reports whether stripe is in s.
-func (s Stripes) Has(stripe int) bool { return s&(1<<stripe) != 0 }
-
 // Disputed returns the stripes of table in which the writes of a process on the
 // other terms would miss the entries of one on t.
-func (t *Terms) Disputed(other *Terms, table string) Stripes {
+func (t *Terms) Disputed(other *Terms, table string) keys.Set {
 	ours := t.Tables[table]
 	theirs, known := other.Tables[table]
 	// A process that cannot write to the table still drains its journal rows, into
@@ -56,9 +51,9 @@ func (t *Terms) Disputed(other *Terms, table string) Stripes {
 	case ours.Rows == "":
 		return 0
 	case writes && theirs.Rows != ours.Rows || other.Root != t.Root || len(other.Placement) != len(t.Placement):
-		return AllStripes
+		return keys.All
 	}
-	var moved Stripes
+	var moved keys.Set
 	for stripe, home := range t.Placement {
 		if other.Placement[stripe] != home {
 			moved |= 1 << stripe

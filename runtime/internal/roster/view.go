@@ -1,6 +1,11 @@
 package roster
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/reach"
+)
 
 // A View is what one process concludes from the roster at one moment.
 type View struct {
@@ -14,20 +19,21 @@ type View struct {
 	// Announce is true if any process has a local tier.
 	Announce bool
 	// Tables has an element for each table given to [NewView], in that order.
-	Tables     []TableView
-	otherPlans map[string][]string
+	Tables []TableView
+	// OtherPlans has, by table, the plans that differ from this process's.
+	OtherPlans map[string][]string
 }
 
 // A TableView says what may be read of one table.
 type TableView struct {
-	Disputed Stripes
+	Disputed keys.Set
 	// Planned is true once every writer knows of this build's lists and lookups.
 	Planned bool
 }
 
 // NewView returns the view of the process id, whose terms and tables are given.
-func NewView(r Roster, id string, terms *Terms, tables []string) *View {
-	v := &View{Stamp: r.Stamp, Tables: make([]TableView, len(tables)), otherPlans: map[string][]string{}}
+func NewView(r Roster, id string, terms *Terms, tables []*reach.Table) *View {
+	v := &View{Stamp: r.Stamp, Tables: make([]TableView, len(tables)), OtherPlans: map[string][]string{}}
 	for _, m := range r.Members {
 		if m.ID != id {
 			v.Others = append(v.Others, m)
@@ -36,15 +42,15 @@ func NewView(r Roster, id string, terms *Terms, tables []string) *View {
 		}
 		for name, theirs := range m.Terms.Tables {
 			v.Announce = v.Announce || theirs.Local
-			if theirs.Plan != "" && theirs.Plan != terms.Tables[name].Plan && !slices.Contains(v.otherPlans[name], theirs.Plan) {
-				v.otherPlans[name] = append(v.otherPlans[name], theirs.Plan)
+			if theirs.Plan != "" && theirs.Plan != terms.Tables[name].Plan && !slices.Contains(v.OtherPlans[name], theirs.Plan) {
+				v.OtherPlans[name] = append(v.OtherPlans[name], theirs.Plan)
 			}
 		}
 	}
-	for i, name := range tables {
-		t := &v.Tables[i]
+	for i, table := range tables {
+		t, name := &v.Tables[i], table.Name
 		if v.Self == nil {
-			t.Disputed = AllStripes
+			t.Disputed = keys.All
 			continue
 		}
 		t.Planned = v.Self.Ready
@@ -56,6 +62,3 @@ func NewView(r Roster, id string, terms *Terms, tables []string) *View {
 	}
 	return v
 }
-
-// OtherPlans returns the plans for table that differ from this process's.
-func (v *View) OtherPlans(table string) []string { return v.otherPlans[table] }

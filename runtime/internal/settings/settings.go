@@ -7,7 +7,10 @@ package settings
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -29,6 +32,30 @@ type Cache struct {
 	LoadTimeout  time.Duration
 	MemoryLimit  int
 	Shards       map[string]*redis.Client
+}
+
+// Defaults returns the settings of an Open with no options, on a pool of the given size.
+func Defaults[E any](prefix string, poolSize int) *Open[E] {
+	return &Open[E]{MaxLoads: max(1, poolSize*3/4), Cache: Cache{
+		Prefix: prefix, Logger: slog.Default(), RedisTimeout: 100 * time.Millisecond, LoadTimeout: 30 * time.Second, MemoryLimit: 64 << 20,
+	}}
+}
+
+// Check returns what is wrong with s.
+func (s *Open[E]) Check() error {
+	switch {
+	case s.Prefix == "" || strings.ContainsAny(s.Prefix, "{} \t\r\n"):
+		return fmt.Errorf("the prefix %q must be a name such as group:project, with no braces or spaces", s.Prefix)
+	case s.Logger == nil:
+		return errors.New("the logger is nil; to log nothing, give it slog.DiscardHandler")
+	case s.RedisTimeout <= 0 || s.LoadTimeout <= 0:
+		return errors.New("a timeout must be positive")
+	case s.MaxLoads <= 0 || s.MemoryLimit <= 0:
+		return errors.New("the limits on loads and on memory must be positive")
+	case s.Audit >= 0 && s.Audit <= 1:
+		return nil
+	}
+	return fmt.Errorf("the audit's share is %v, and must be from 0 to 1", s.Audit)
 }
 
 // Row holds the options of a call on one row.

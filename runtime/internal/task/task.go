@@ -45,6 +45,9 @@ func (g *Group) Detach(caller context.Context, f func(context.Context)) {
 	})
 }
 
+// Context returns a context that ends when g closes.
+func (g *Group) Context() context.Context { return g.ctx }
+
 // Closed reports whether Close has been called.
 func (g *Group) Closed() bool { return g.ctx.Err() != nil }
 

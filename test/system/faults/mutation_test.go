@@ -22,7 +22,7 @@ type mutation struct {
 var mutations = []mutation{
 	{"token_check", "outages", "redisstore/load.lua",
 		`if cell == '' or fenced(cell) or cell:sub(2, 17) ~= token then`, `if fenced(cell) then`},
-	{"fence", "crashes", "keeper/commit.go",
+	{"fence", "crashes", "commit/commit.go",
 		`writer.Fence(cells)`, `writer.Release(cells)`},
 	{"joining_a_claimed_load", "outages", "cell/flight.go",
 		`key := flightKey{e.Key, e.Token()}
@@ -40,12 +40,12 @@ var mutations = []mutation{
 		`if r == nil || r.cancel != nil {`, `if r == nil {`},
 	// Blank rows keep the history's note that the write was journalled, so that the
 	// mutant gets the full allowance.
-	{"journal", "outages", "keeper/commit.go",
-		`err := Journal(ctx, tx, owed)`, `err := Journal(ctx, tx, make([]journal.Change, len(owed)))`},
-	{"server_identity", "outages", "keeper/servers.go",
-		`return k.Clear(ctx, epochs)`, `return k.Clear(ctx, epochs[:0])`},
-	{"plan_check", "two_builds", "keys/reach.go",
-		`range otherPlans(name) {`, `range otherPlans(name)[:0] {`},
+	{"journal", "outages", "commit/commit.go",
+		`err := Journal(ctx, tx, owed)`, `err := Journal(ctx, tx, make([]reach.Change, len(owed)))`},
+	{"server_identity", "outages", "heartbeat/servers.go",
+		`return h.backend.Clear(ctx, epochs)`, `return h.backend.Clear(ctx, epochs[:0])`},
+	{"plan_check", "two_builds", "keys/space.go",
+		`range otherPlans[name] {`, `range otherPlans[name][:0] {`},
 }
 
 // overlay returns the flag that makes the go command apply m.

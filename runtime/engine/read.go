@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/local"
+	"github.com/hotrepo/hotrepo/runtime/internal/read"
+)
+
+func (t *Table[R, K]) reading(ctx context.Context, s *Session) *read.Call {
+	return s.db.tables[t.index].Begin(ctx, s.in)
+}
+
+// GetByID returns the live row that has id.
+func (t *Table[R, K]) GetByID(ctx context.Context, s *Session, id K) (R, error) {
+	k := takeKey()
+	defer spareKeys.Put(k)
+	if t.encodeID(k, id); !k.void {
+		if found := s.db.tables[t.index].Copy(ctx, s.in, k.data); found != nil {
+			return t.fromCopy(found)
+		}
+	}
+	return t.getByID(ctx, s, k.id())
+}
+
+// fromCopy decodes a copy only once, if the table's rows can be cloned.
+func (t *Table[R, K]) fromCopy(c *local.Copy) (R, error) {
+	if kept, ok := c.Decoded.Load().(*R); ok {
+		return t.clone(kept), nil
+	}
+	row, err := t.one(c.Value, nil)
+	if err != nil || t.clone == nil {
+		return row, err
+	}
+	kept := new(row)
+	c.Decoded.Store(kept)
+	return t.clone(kept), nil
+}
+
+func (t *Table[R, K]) getByID(ctx context.Context, s *Session, id string) (_ R, err error) {
+	c := t.reading(ctx, s)
+	defer c.End(ctx, "GetBy", "ID", &err)
+	return t.one(c.Row(ctx, id))
+}
+
+func (t *Table[R, K]) one(data string, err error) (row R, _ error) {
+	if err != nil || data == "" {
+		return row, cmp.Or(err, runtime.ErrNotFound)
+	}
+	return t.decode(data)
+}
+
+// GetByIDs returns the live rows that have ids, in that order.
+func (t *Table[R, K]) GetByIDs(ctx context.Context, s *Session, ids []K) (_ []R, err error) {
+	c := t.reading(ctx, s)
+	defer c.End(ctx, "GetBy", "IDs", &err)
+	found, err := c.Find(ctx, t.model.ByID, idsOf(t.encodeID, ids))
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]string, 0, len(found))
+	for _, list := range found {
+		rows = append(rows, list.Rows...)
+	}
+	return t.decodeAll(rows)
+}
+
+// GetBy returns the live row that has the values of a unique key.
+func (t *Table[R, K]) GetBy(ctx context.Context, s *Session, l *Lookup, k Key) (_ R, err error) {
+	c := t.reading(ctx, s)
+	defer c.End(ctx, "GetBy", l.Name, &err)
+	found, err := c.Find(ctx, l, []string{k.id()})
+	if err != nil || len(found[0].Rows) == 0 {
+		return t.one("", err)
+	}
+	return t.decode(found[0].Rows[0])
+}
+
+// List returns one page.
+func (t *Table[R, K]) List(ctx context.Context, s *Session, q Query) (out runtime.Page[R], err error) {
+	c := t.reading(ctx, s)
+	defer c.End(ctx, "List", "", &err)
+	p, err := t.model.NewPage(q)
+	if err != nil {
+		return out, err
+	}
+	list, err := c.Page(ctx, p)
+	if err != nil {
+		return out, err
+	}
+	rows, err := t.decodeAll(list.Rows)
+	if err != nil {
+		return out, err
+	}
+	out = runtime.Page[R]{Rows: rows, Page: p.Number, PageSize: p.Size, TotalCount: -1, TotalPages: -1}
+	if p.Counted {
+		out.TotalCount, out.TotalPages = list.Count, (list.Count+int64(p.Size)-1)/int64(p.Size)
+	}
+	if list.More && t.model.Key != nil {
+		out.Next = p.Cursor(t.model, p.Position(list.Rows[len(rows)-1]))
+	}
+	return out, nil
+}
+
+// Count returns how many live rows match f.
+func (t *Table[R, K]) Count(ctx context.Context, s *Session, f Filter) (_ int64, err error) {
+	c := t.reading(ctx, s)
+	defer c.End(ctx, "Count", "", &err)
+	return c.Count(ctx, &f)
+}
+
+// All yields every live row that matches f, in the order of the key, and then any error.
+func (t *Table[R, K]) All(ctx context.Context, s *Session, f Filter) iter.Seq2[R, error] {
+	return func(yield func(R, error) bool) {
+		c := t.reading(ctx, s)
+		var undecoded error
+		err := c.All(ctx, f, func(data string) bool {
+			var row R
+			row, undecoded = t.decode(data)
+			return undecoded == nil && yield(row, nil)
+		})
+		err = cmp.Or(undecoded, err)
+		if c.End(ctx, "All", "", &err); err != nil {
+			yield(*new(R), err)
+		}
+	}
+}

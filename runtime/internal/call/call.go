@@ -1,0 +1,85 @@
+// Package call is what every call of a repository has, whether it reads or writes:
+// a way to run statements, the final form of its error, and its report to observers.
+package call
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/commit"
+	"github.com/hotrepo/hotrepo/runtime/internal/keeper"
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/internal/settings"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+	"github.com/hotrepo/hotrepo/runtime/reach"
+)
+
+// A DB is what the calls of one Open share.
+type DB struct {
+	*keeper.Keeper
+	Pool      *pgxpool.Pool
+	Observers []func(context.Context, runtime.Event)
+}
+
+// A Tx is a transaction, and what it has changed.
+type Tx struct {
+	PG    pgx.Tx
+	Write *commit.Write
+}
+
+// A Session is where calls run.
+type Session struct {
+	DB *DB
+	Tx *Tx // nil outside a transaction
+}
+
+// A Call is one call of a repository's method, or a commit. Its loads may outlive
+// it, and use only what never changes and Queries.
+type Call struct {
+	Session
+	Table *reach.Table // nil for a commit
+	Said  settings.Call[runtime.Event]
+	Began time.Duration
+
+	Queries atomic.Int32
+	Reached []string // the keys of the cells that it invalidated
+	source  runtime.Source
+}
+
+// Begin starts c, which is zero.
+func (c *Call) Begin(ctx context.Context, s Session, t *reach.Table) {
+	c.Session, c.Table, c.Said, c.Began = s, t, settings.CallOf[runtime.Event](ctx), task.Now()
+}
+
+// Went records how far c had to go.
+func (c *Call) Went(to runtime.Source) { c.source = max(c.source, to) }
+
+// End gives *err its final form, and reports the call of the method whose name is
+// verb and then noun.
+func (c *Call) End(ctx context.Context, verb, noun string, err *error) {
+	if *err != nil {
+		*err = c.translate(*err)
+	}
+	if len(c.Said.Observers)+len(c.DB.Observers) == 0 {
+		return
+	}
+	e := runtime.Event{Method: verb + noun, Duration: task.Now() - c.Began, Err: *err, Source: c.source, Queries: int(c.Queries.Load())}
+	e.Start = time.Now().Add(-e.Duration)
+	if c.Table != nil {
+		e.Table = c.Table.Name
+	}
+	for _, key := range c.Reached {
+		e.Invalidated = append(e.Invalidated, keys.Short(key))
+	}
+	for _, observe := range c.DB.Observers {
+		observe(ctx, e)
+	}
+	for _, observe := range c.Said.Observers {
+		observe(ctx, e)
+	}
+}

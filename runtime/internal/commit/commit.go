@@ -1,0 +1,165 @@
+// Package commit ends a transaction so that no reader is served what it replaced.
+package commit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/backend"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/journal"
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/internal/roster"
+	"github.com/hotrepo/hotrepo/runtime/internal/side"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+	"github.com/hotrepo/hotrepo/runtime/internal/trust"
+	"github.com/hotrepo/hotrepo/runtime/reach"
+)
+
+// A Committer commits one process's transactions.
+type Committer struct {
+	conn    *side.Conn
+	backend *backend.Backend
+	member  *roster.Membership
+}
+
+// New returns a committer.
+func New(conn *side.Conn, b *backend.Backend, member *roster.Membership) *Committer {
+	return &Committer{conn, b, member}
+}
+
+// A Write is what one transaction has changed.
+type Write struct {
+	Changes []reach.Change
+	// Joined is true if the transaction was begun elsewhere. Its owner may commit
+	// without us, so Changes are in the journal already and must stay there.
+	Joined bool
+
+	taken []reach.Change // out of the journal
+	xid   *uint64        // nil if it has written nothing
+	stamp int64
+}
+
+const (
+	xidSQL       = `SELECT pg_current_xact_id_if_assigned(), ` + roster.StampSQL
+	forcedXIDSQL = `SELECT pg_current_xact_id(), ` + roster.StampSQL
+)
+
+// Prepare queues what Commit needs to know. It must follow w's last statement,
+// and can share its round trip.
+func (c *Committer) Prepare(b *pgx.Batch, w *Write) {
+	if len(c.conn.Captured) > 0 {
+		journal.Take(b, &w.taken)
+	}
+	sql := xidSQL
+	if len(w.Changes) > 0 {
+		sql = forcedXIDSQL // a Flush alone writes nothing
+	}
+	b.Queue(sql).QueryRow(func(row pgx.Row) error { return row.Scan(&w.xid, &w.stamp) })
+}
+
+// Commit fences the cells that w reaches, commits tx and releases them. It
+// returns the cells. The caller rolls back after an error.
+//
+// Deleting the cells after COMMIT would not do:
+//
+//  1. A write commits.
+//  2. Its process is killed, or is only slow.
+//  3. A reader is served the old row from the cache.
+func (c *Committer) Commit(ctx context.Context, tx pgx.Tx, w *Write) ([]string, error) {
+	changes := slices.Concat(w.Changes, w.taken)
+	if len(changes) == 0 || w.xid == nil {
+		return nil, commit(ctx, tx)
+	}
+	// Once begun, the work on the cache is finished whatever happens to the caller.
+	detached := context.WithoutCancel(ctx)
+	writer := cell.NewWriter(*w.xid)
+	view := c.member.ViewAt(ctx, w.stamp)
+	known := view != nil
+	if !known {
+		view = c.member.View()
+	}
+	cells := c.backend.Space.Reach(changes, view.OtherPlans)
+	fenced := known && c.backend.Invalidate(detached, writer.Fence(cells), view.Announce) == nil
+
+	var owed []reach.Change
+	if w.Joined {
+		owed = w.taken
+	} else if !fenced {
+		owed = changes
+	}
+	err := Journal(ctx, tx, owed)
+	if err == nil {
+		err = commit(ctx, tx)
+	}
+	if !fenced {
+		c.distrust()
+	}
+	// Releasing before the transaction has ended would let a reader cache the old
+	// row. The heartbeat releases the fence later, when PostgreSQL says that it has.
+	if errors.Is(err, runtime.ErrCommitUnknown) || err == nil && w.Joined && wasSavepoint(tx) {
+		if fenced {
+			c.backend.Cache.Suspects.Keep(writer, cells)
+		}
+		return cells, err
+	}
+	// A fence can be evicted, so a release that fails is owed as well.
+	if c.backend.Invalidate(detached, writer.Release(cells), view.Announce) != nil && fenced && err == nil {
+		ctx, cancel := context.WithTimeout(detached, side.Timeout)
+		defer cancel()
+		defer c.distrust()
+		if err := Journal(ctx, c.conn.Pool, changes); err != nil {
+			c.backend.Logger.Warn("hotrepo: a write could be neither released nor journalled; its fences stand", "cause", err)
+		}
+	}
+	return cells, err
+}
+
+// A Sender is a pool or a transaction.
+type Sender interface {
+	SendBatch(context.Context, *pgx.Batch) pgx.BatchResults
+}
+
+// Journal appends changes to the journal.
+func Journal(ctx context.Context, to Sender, changes []reach.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	b := &pgx.Batch{}
+	journal.Append(b, changes)
+	return to.SendBatch(ctx, b).Close()
+}
+
+// distrust stops reads from the cache until a drain that begins after now.
+func (c *Committer) distrust() { c.backend.Trust.Apply(keys.All, trust.Owed, task.Now()) }
+
+// commit marks an error from COMMIT unless it proves that nothing was committed.
+// pgconn.SafeToRetry is no such proof: a connection lost while the answer was
+// awaited can be reported as one that was closed already.
+func commit(ctx context.Context, tx pgx.Tx) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	err := tx.Commit(ctx)
+	if err == nil || errors.Is(err, pgx.ErrTxCommitRollback) || errors.Is(err, pgx.ErrTxClosed) {
+		return err
+	}
+	// A FATAL error ends the session, perhaps after the commit.
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.SeverityUnlocalized == "ERROR" {
+		return err
+	}
+	return fmt.Errorf("%w: %w", runtime.ErrCommitUnknown, err)
+}
+
+// wasSavepoint reports whether committing tx has left its transaction running.
+func wasSavepoint(tx pgx.Tx) bool {
+	_, pooled := tx.(*pgxpool.Tx) // never a savepoint, and its connection is no longer ours to look at
+	return !pooled && tx.Conn().PgConn().TxStatus() != 'I'
+}

@@ -1,0 +1,93 @@
+package read
+
+import (
+	"context"
+	"time"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/call"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/internal/local"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+)
+
+const (
+	// maxAudits limits the audits under way. A sample that finds no room is skipped.
+	maxAudits = 16
+	// auditDelay is longer than any promise lets an outdated value be served.
+	auditDelay = 2 * time.Second
+)
+
+// A sample is a value that a call was served.
+type sample struct {
+	cell.Entry
+	copy *local.Copy // set if the local tier served it
+}
+
+// audit compares the hits among entries with PostgreSQL, in the background.
+func (r reader) audit(ctx context.Context, entries []cell.Entry) {
+	var samples []sample
+	var names []string
+	for _, e := range entries {
+		s := sample{Entry: e}
+		if e.Key == "" {
+			s.copy = r.t.tier.Get([]byte(e.Name), r.Began)
+		}
+		if e.State == cell.Hit && (e.Key != "" || s.copy != nil && s.copy.Value == e.Value) {
+			samples, names = append(samples, s), append(names, e.Name)
+		}
+	}
+	if samples == nil {
+		return
+	}
+	select {
+	case r.t.audits <- struct{}{}:
+	default:
+		return
+	}
+	// Its own call has no stripes, so it takes nothing from the cache that it audits.
+	auditor := &Call{Call: call.Call{Session: r.Session}, t: r.t}
+	r.DB.Tasks.Detach(ctx, func(ctx context.Context) {
+		defer func() { <-r.t.audits }()
+		if fresh, err := r.source.load(ctx, auditor, auditor.Query, names); err == nil {
+			r.t.compare(ctx, samples, fresh)
+		}
+	})
+}
+
+// compare reports the samples that differ from fresh and are still being served.
+// A write that came between the hit and the query explains a difference, and will
+// have removed the value by then. Tokens and copies never come back.
+func (t *Table) compare(ctx context.Context, samples []sample, fresh []string) {
+	waited := false
+	for i, s := range samples {
+		if s.Value != fresh[i] {
+			if !waited && !task.Sleep(ctx, auditDelay+t.Cache.MaxStale) {
+				return
+			}
+			if waited = true; t.stillServes(ctx, s) {
+				t.mismatch(ctx, s)
+			}
+		}
+		t.compared.Add(1)
+	}
+}
+
+func (t *Table) stillServes(ctx context.Context, s sample) bool {
+	now := task.Now()
+	if s.copy != nil {
+		return t.outlook(now).near && t.tier.Serves(s.copy, now)
+	}
+	return t.outlook(now).stripes == keys.All && t.db.Cache.Holds(ctx, s.Entry)
+}
+
+func (t *Table) mismatch(ctx context.Context, s sample) {
+	key := s.Key
+	if s.copy != nil {
+		key = s.copy.Key
+	}
+	err := t.db.Clear(ctx, []string{key})
+	t.mismatched.Add(1)
+	t.db.Logger.ErrorContext(ctx, "hotrepo: the audit found a stale value; was the table written from outside, without capture?",
+		"table", t.Name, "entry", keys.Short(key), "dropped", err == nil)
+}

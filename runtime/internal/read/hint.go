@@ -1,0 +1,112 @@
+package read
+
+import (
+	"encoding/binary"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/maypok86/otter/v2"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// A hint is the value that a list had when this process last read it, parsed.
+// It only says what else to fetch with the list, and is never served unchecked.
+type hint struct {
+	place   keys.Place
+	value   string
+	members []member
+	count   int64
+	more    bool
+}
+
+type member struct {
+	id     string
+	digest uint64
+	place  keys.Place
+}
+
+// hintBytes bounds the memory of one table's hints.
+const hintBytes = 16 << 20
+
+type hintCache interface {
+	GetIfPresent(name string) (*hint, bool)
+	Set(name string, h *hint) (*hint, bool)
+}
+
+func newHints() hintCache {
+	return otter.Must(&otter.Options[string, *hint]{
+		MaximumWeight: hintBytes,
+		Weigher: func(name string, h *hint) uint32 {
+			const perList, perMember = 600, 150 // the structs and their keys
+			return uint32(perList + len(name) + len(h.value) + perMember*len(h.members))
+		},
+	})
+}
+
+// A list's value is one of these bytes, its count in eight, and then for each
+// member a field that holds its id, and its digest in eight bytes.
+const (
+	lastPage  = '.'
+	morePages = '+'
+	tooLong   = '!' // alone; such a list is always read from PostgreSQL
+)
+
+func (l List) encode(key, used []*model.Column) string {
+	if len(l.Rows) > runtime.MaxPageSize {
+		return string(tooLong)
+	}
+	value := []byte{lastPage}
+	if l.More {
+		value[0] = morePages
+	}
+	value = binary.BigEndian.AppendUint64(value, uint64(l.Count))
+	for _, row := range l.Rows {
+		value = codec.Field{Data: string(model.Project(nil, row, key))}.Append(value)
+		value = binary.BigEndian.AppendUint64(value, digest(row, used))
+	}
+	return string(value)
+}
+
+// parseList returns nil if value names no members that can be fetched.
+func (t *Table) parseList(value string, at keys.Place) *hint {
+	h := &hint{place: at, value: value}
+	if value == "" {
+		return h
+	}
+	if len(value) < 9 {
+		return nil
+	}
+	h.more, h.count = value[0] == morePages, int64(uint64At(value[1:]))
+	for rest := value[9:]; rest != ""; rest = rest[8:] {
+		var id codec.Field
+		if id, rest, _ = codec.Cut(rest); len(rest) < 8 || !model.WellFormed(id.Data, t.Key) {
+			return nil
+		}
+		h.members = append(h.members, member{id.Data, uint64At(rest), rows{}.place(t, id.Data)})
+	}
+	return h
+}
+
+// digest returns a hash of some columns of row.
+func digest(row string, columns []*model.Column) uint64 {
+	var stack [128]byte
+	return xxhash.Sum64(model.Project(stack[:0], row, columns))
+}
+
+func uint64At(s string) uint64 { return binary.BigEndian.Uint64([]byte(s[:8])) }
+
+// assemble returns the list with the given rows, or false if any of them has
+// changed in a way that bears on the list.
+func (h *hint) assemble(rows []cell.Entry, used []*model.Column) (List, bool) {
+	l := List{make([]string, len(rows)), h.count, h.more}
+	for i := range rows {
+		if l.Rows[i] = rows[i].Value; l.Rows[i] == "" || digest(l.Rows[i], used) != h.members[i].digest {
+			return List{}, false
+		}
+	}
+	return l, true
+}

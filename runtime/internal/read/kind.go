@@ -1,0 +1,96 @@
+package read
+
+import (
+	"sync/atomic"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+)
+
+// A kind says how the entries of some sources are kept, and where they are counted.
+type kind struct {
+	long bool // they live for row_ttl, and not list_ttl
+	// planned is true if other builds' writers must have heard of our plan first.
+	planned bool
+	stats   func(*runtime.TableStats) *runtime.ReadStats
+}
+
+// A shelf is one table's policy and totals for a kind.
+type shelf struct {
+	*kind
+	policy cell.Policy
+
+	localHits, cacheHits, misses, filtered, nullHits, loads atomic.Uint64
+}
+
+// shelf returns nil if t is not cached.
+func (t *Table) shelf(k *kind) *shelf {
+	c := t.Cache
+	if c == nil || k == &rowKind && t.rows != nil {
+		return t.rows
+	}
+	found, ok := t.shelves.Load(k)
+	if !ok {
+		ttl := c.ListTTL
+		if k.long {
+			ttl = c.RowTTL
+		}
+		found, _ = t.shelves.LoadOrStore(k, &shelf{kind: k, policy: cell.Policy{
+			Shape: t.Shape(), TTL: ttl, NullTTL: c.NullTTL, Jitter: c.Jitter, ExpireAt: t.expireAt,
+			RefreshAhead: c.RefreshAhead, RefreshShare: c.RefreshShare, LockTTL: c.LockTTL, LockWait: c.LockWait,
+		}})
+	}
+	return found.(*shelf)
+}
+
+// tally counts entries that have been read, and reports whether they need no load.
+func (r reader) tally(entries []cell.Entry) (settled bool) {
+	var near, far, nulls uint64
+	settled = true
+	now := cell.NowMilli()
+	for i := range entries {
+		e := &entries[i]
+		if settled = settled && e.Settled(now); e.State != cell.Hit {
+			continue
+		}
+		if e.Value == "" {
+			nulls++
+		}
+		if e.Key == "" {
+			near++
+		} else {
+			far++
+		}
+	}
+	r.count(&r.shelf.localHits, near, runtime.SourceLocal)
+	r.count(&r.shelf.cacheHits, far, runtime.SourceCache)
+	r.count(&r.shelf.nullHits, nulls, runtime.SourceNone)
+	r.count(&r.shelf.misses, uint64(len(entries))-near-far, runtime.SourceDatabase)
+	return settled
+}
+
+// count adds n entries, which the call had to go so far for, to total.
+func (c *Call) count(total *atomic.Uint64, n uint64, from runtime.Source) {
+	if n > 0 {
+		total.Add(n)
+		c.Went(from)
+	}
+}
+
+// Stats returns the table's totals.
+func (t *Table) Stats() runtime.TableStats {
+	all := runtime.TableStats{Invalidations: t.keys.Reached.Load(), Audits: t.compared.Load(), Mismatches: t.mismatched.Load()}
+	for _, found := range t.shelves.Range {
+		s := found.(*shelf)
+		sum := s.stats(&all)
+		sum.LocalHits += s.localHits.Load()
+		sum.CacheHits += s.cacheHits.Load()
+		sum.Misses += s.misses.Load()
+		sum.Filtered += s.filtered.Load()
+		sum.NullHits += s.nullHits.Load()
+		sum.Loads += s.loads.Load()
+		sum.LockWaits += s.policy.Waits.Load()
+		sum.Refreshes += s.policy.Refreshes.Load()
+	}
+	return all
+}

@@ -1,0 +1,117 @@
+package read
+
+import (
+	"context"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// A List is some rows at one moment.
+type List struct {
+	Rows  []string
+	Count int64 // of all the rows that match, if it was asked for
+	More  bool  // there are rows after these
+}
+
+// A listSource is a source whose values are encoded lists.
+type listSource interface {
+	source
+	// columns returns those that decide a list's members and their order.
+	columns() []*model.Column
+	// fetch is load for lists that will not be stored.
+	fetch(ctx context.Context, c *Call, run runner, names []string) ([]List, error)
+}
+
+// lists returns the lists called names. The cache holds their ids, and their rows
+// apart. Each id bears a digest of the columns that made it a member, so a row that
+// has since left the list is noticed, in whatever order the two were read.
+func (c *Call) lists(ctx context.Context, from listSource, names []string) ([]List, error) {
+	r := c.from(from)
+	if !c.cached {
+		return from.fetch(ctx, c, r.direct(), names)
+	}
+	hints, entries := r.readAhead(ctx, names)
+	if err := r.settle(ctx, entries[:len(names)]); err != nil {
+		return nil, err
+	}
+	members := c.members(entries[:len(names)], hints, entries[len(names):])
+	if err := c.from(rows{}).get(ctx, members); err != nil {
+		return nil, err
+	}
+
+	found := make([]List, len(names))
+	var failed []*List
+	var again []string
+	for i, h := range hints {
+		ok := h != nil
+		if ok {
+			found[i], ok = h.assemble(members[:len(h.members)], from.columns())
+			members = members[len(h.members):]
+		}
+		if !ok {
+			failed, again = append(failed, &found[i]), append(again, names[i])
+		}
+	}
+	if failed == nil {
+		return found, nil
+	}
+	fresh, err := from.fetch(ctx, c, r.direct(), again)
+	for i, list := range fresh {
+		*failed[i] = list
+	}
+	return found, err
+}
+
+// readAhead reads the lists and, in the same round trip, the rows that they had
+// last time. It returns the hints for those, and the entries of lists and rows.
+func (r reader) readAhead(ctx context.Context, names []string) ([]*hint, []cell.Entry) {
+	hints, size := make([]*hint, len(names)), len(names)
+	for i, name := range names {
+		if h, ok := r.t.hints.GetIfPresent(name); ok {
+			hints[i], size = h, size+len(h.members)
+		} else {
+			hints[i] = &hint{place: r.source.place(r.t, name)}
+		}
+	}
+	entries := make([]cell.Entry, len(names), size)
+	for i, h := range hints {
+		r.open(&entries[i], names[i], &h.place)
+		entries = r.appendRows(entries, h)
+	}
+	r.DB.Cache.Read(ctx, entries)
+	return hints, entries
+}
+
+func (c *Call) appendRows(entries []cell.Entry, h *hint) []cell.Entry {
+	r := c.from(rows{})
+	for i := range h.members {
+		entries = append(entries, cell.Entry{})
+		r.open(&entries[len(entries)-1], h.members[i].id, &h.members[i].place)
+	}
+	return entries
+}
+
+// members brings hints up to date with lists, making nil those that the cache
+// cannot give, and returns the entries of their rows. ahead has the entries for
+// the hints as they were.
+func (c *Call) members(lists []cell.Entry, hints []*hint, ahead []cell.Entry) (members []cell.Entry) {
+	for i, h := range hints {
+		list, read := &lists[i], ahead[:len(h.members):len(h.members)]
+		ahead = ahead[len(read):]
+		switch {
+		case !list.Found():
+			hints[i] = nil
+		case list.Value == h.value && members == nil:
+			members = read
+		case list.Value == h.value:
+			members = append(members, read...)
+		default:
+			if hints[i] = c.t.parseList(list.Value, h.place); hints[i] != nil {
+				c.t.hints.Set(list.Name, hints[i])
+				members = c.appendRows(members, hints[i])
+			}
+		}
+	}
+	return members
+}

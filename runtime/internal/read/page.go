@@ -1,0 +1,118 @@
+package read
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/call"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/statement"
+)
+
+var pageKind = kind{planned: true, stats: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Lists }}
+
+// A page is the source of one list.
+type page struct{ *model.Page }
+
+func (page) kind() *kind { return &pageKind }
+
+func (p page) place(t *Table, name string) keys.Place {
+	return t.keys.List(name, t.Seeds(p.Conditions, p.Used))
+}
+
+func (p page) columns() []*model.Column { return p.Used }
+
+func (p page) fetch(ctx context.Context, c *Call, run runner, _ []string) ([]List, error) {
+	list, err := p.query(ctx, c, run, p.Counted)
+	return []List{list}, err
+}
+
+func (p page) query(ctx context.Context, c *Call, run runner, counted bool) (list List, err error) {
+	records, err := run(ctx, statement.Page(c.t.Table.Table, p.Page, counted))
+	for _, r := range records {
+		if counted {
+			if list.Count = r.Extras[1]; r.Extras[0] == 0 {
+				break
+			}
+		}
+		list.Rows = append(list.Rows, r.Row)
+	}
+	if list.More = len(list.Rows) > p.Size; list.More {
+		list.Rows = list.Rows[:p.Size]
+	}
+	return list, err
+}
+
+func (p page) load(ctx context.Context, c *Call, run runner, _ []string) ([]string, error) {
+	list, ok, err := p.shareCount(ctx, c, run)
+	if err == nil && !ok {
+		list, err = p.query(ctx, c, run, p.Counted)
+	}
+	return []string{list.encode(c.t.Key, p.Used)}, err
+}
+
+// shareCount returns the page with its count from the cache, since counting is the
+// slow part, or else leaves the count there for the other pages. It reports false
+// if it could do neither.
+func (p page) shareCount(ctx context.Context, c *Call, run runner) (list List, ok bool, err error) {
+	if !p.Counted {
+		return list, false, nil
+	}
+	cache, total := c.DB.Cache, []cell.Entry{{Name: count{&p.Filter}.name()}}
+	c.from(count{&p.Filter}).locate(&total[0], nil)
+	if cache.Read(ctx, total); !total[0].Found() {
+		both := make(chan List, 1)
+		err = cache.Resolve(ctx, total, func(ctx context.Context, _ []string) ([]string, error) {
+			list, err := p.query(ctx, c, run, true)
+			both <- list
+			return []string{strconv.FormatInt(list.Count, 10)}, err
+		})
+		if err != nil || !total[0].Found() {
+			return list, false, err
+		} else if len(both) > 0 {
+			return <-both, true, nil
+		}
+	}
+	if list, err = p.query(ctx, c, run, false); err == nil {
+		list.Count, err = strconv.ParseInt(total[0].Value, 10, 64)
+	}
+	// The count is of the page's moment if no write has removed it meanwhile.
+	return list, err == nil && cache.Holds(ctx, total[0]), err
+}
+
+// Page returns the rows of p.
+func (c *Call) Page(ctx context.Context, p *model.Page) (List, error) {
+	found, err := c.lists(ctx, page{p}, []string{p.Name()})
+	if err != nil {
+		return List{}, err
+	}
+	return found[0], nil
+}
+
+// All yields every live row that matches f, in the order of the key. It leaves the
+// cache alone, which one pass over a table would only churn. It holds no connection
+// while yield runs, unless the table has no key to resume from.
+func (c *Call) All(ctx context.Context, f model.Filter, yield func(row string) bool) error {
+	if err := c.t.Invalid(f.Errs...); err != nil {
+		return err
+	}
+	c.Went(runtime.SourceDatabase)
+	p := page{&model.Page{Filter: f, Size: runtime.MaxPageSize, Used: c.t.Key}}
+	if c.t.Key == nil {
+		return c.Stream(ctx, statement.All(c.t.Table.Table, p.Page), func(r call.Record) bool { return yield(r.Row) })
+	}
+	for _, column := range c.t.Key {
+		p.Order = append(p.Order, model.Sort{Column: column})
+	}
+	for {
+		list, err := p.query(ctx, c, c.Query, false)
+		if err != nil || slices.ContainsFunc(list.Rows, func(row string) bool { return !yield(row) }) || !list.More {
+			return err
+		}
+		p.After = p.Position(list.Rows[len(list.Rows)-1])
+	}
+}

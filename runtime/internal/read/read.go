@@ -1,0 +1,150 @@
+// Package read answers reads, from the nearest place that has a current answer.
+//
+// There is one path, in this file: these entries, under these seeds, from this
+// loader. The local tier, the lock, the audit and the statistics are all on it. A
+// kind of read is a [source], in a file of its own; count.go is the smallest.
+package read
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/call"
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/statement"
+)
+
+// A source is a family of entries, each of which has a name that no other entry of
+// the table has.
+type source interface {
+	kind() *kind
+	place(t *Table, name string) keys.Place
+	// load returns the values of entries, which it gets by run. The empty value
+	// says that there is no such thing.
+	load(ctx context.Context, c *Call, run runner, names []string) ([]string, error)
+}
+
+// A runner runs a statement. Callers may share the records, and never change them.
+type runner func(context.Context, statement.Statement) ([]call.Record, error)
+
+// A reader is a call's use of a source.
+type reader struct {
+	*Call
+	source source
+	shelf  *shelf
+}
+
+func (c *Call) from(s source) reader { return reader{c, s, c.t.shelf(s.kind())} }
+
+// value returns the value of the entry called name.
+func (r reader) value(ctx context.Context, name string) (string, error) {
+	entries := make([]cell.Entry, 1)
+	r.open(&entries[0], name, nil)
+	err := r.get(ctx, entries)
+	return entries[0].Value, err
+}
+
+// open makes e the entry called name: the local tier's copy, which has no key;
+// unavailable, if this call may not ask the cache for it; or else unread. at is
+// its place, if the caller knows that.
+func (r reader) open(e *cell.Entry, name string, at *keys.Place) {
+	*e = cell.Entry{Name: name, State: cell.Unavailable}
+	if !r.cached {
+		return
+	}
+	if r.near {
+		if found := r.t.tier.Get([]byte(name), r.Began); found != nil {
+			e.State, e.Value, e.RefreshAt = cell.Hit, found.Value, math.MaxInt64
+			return
+		}
+	}
+	r.locate(e, at)
+}
+
+// locate is open without the local tier, for an entry that has its name.
+func (r reader) locate(e *cell.Entry, at *keys.Place) {
+	if at == nil {
+		at = new(r.source.place(r.t, e.Name))
+	}
+	e.Key, e.Seeds, e.Policy, e.State = at.Key, at.Seeds, &r.shelf.policy, cell.Unavailable
+	if r.stripes.Has(at.Stripe) && (r.planned || !r.shelf.planned) {
+		e.State = cell.Unread
+	}
+}
+
+// get gives each of the open entries its value, from PostgreSQL if the cache cannot.
+func (r reader) get(ctx context.Context, entries []cell.Entry) error {
+	if err := r.settle(ctx, entries); err != nil {
+		return err
+	}
+	var names []string
+	for i := range entries {
+		if !entries[i].Found() {
+			names = append(names, entries[i].Name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	values, err := r.source.load(ctx, r.Call, r.direct(), names)
+	for i := range entries {
+		if e := &entries[i]; err == nil && !e.Found() {
+			e.Value, values = values[0], values[1:]
+		}
+	}
+	return err
+}
+
+// settle leaves each of the open entries found or unavailable.
+func (r reader) settle(ctx context.Context, entries []cell.Entry) error {
+	if !r.cached {
+		return nil
+	}
+	r.DB.Cache.Read(ctx, entries)
+	if !r.tally(entries) {
+		load := func(ctx context.Context, names []string) ([]string, error) {
+			return r.source.load(ctx, r.Call, r.queued, names)
+		}
+		if err := r.DB.Cache.Resolve(ctx, entries, load); err != nil {
+			return err
+		}
+	}
+	for i := range entries {
+		if e := &entries[i]; r.near && e.Found() && e.Key != "" {
+			r.t.tier.Keep(e, r.mark)
+		}
+	}
+	if r.audited {
+		r.audit(ctx, entries)
+	}
+	return nil
+}
+
+// queued is the runner for misses, which wait for their turn.
+func (r reader) queued(ctx context.Context, s statement.Statement) ([]call.Record, error) {
+	select {
+	case r.t.loads <- struct{}{}:
+		defer func() { <-r.t.loads }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	r.shelf.loads.Add(1)
+	return r.Query(ctx, s)
+}
+
+// direct returns the runner for what will not be stored. If the cache would have
+// answered, callers that want the same at once share one query.
+func (r reader) direct() runner {
+	r.Went(runtime.SourceDatabase)
+	if !r.cached {
+		return r.Query
+	}
+	return func(ctx context.Context, s statement.Statement) ([]call.Record, error) {
+		return r.t.shared.Do(ctx, r.DB.Tasks, fmt.Sprintf("%s%q", s.SQL, s.Args), func(ctx context.Context) ([]call.Record, error) {
+			return r.queued(ctx, s)
+		})
+	}
+}

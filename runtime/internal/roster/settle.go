@@ -1,0 +1,96 @@
+package roster
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/internal/side"
+)
+
+// A barrier waits out the transactions that were running when the roster
+// changed. They chose what to fence by the roster as it was:
+//
+//  1. An old build's write fences the cells that it knows of.
+//  2. A new build joins, and caches a list that the old one has never heard of.
+//  3. The write commits, and the list is stale.
+//
+// A transaction has its id before it reads the stamp, so each writer either is
+// among those waited for or sees the new stamp.
+type barrier struct {
+	running string   // an array of xids; "{}" once they have ended
+	gone    []Member // as of the stamp
+}
+
+const runningSQL = `SELECT coalesce(array_agg(backend_xid::text), '{}')::text FROM pg_stat_activity
+	WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_xid IS NOT NULL
+	AND ($1::text = '' OR backend_xid::text = ANY (nullif($1::text, '')::text[]))`
+
+// Settle makes this process ready, and removes gone ones from the roster, once
+// it is safe to. It does not wait: a later beat finds the barrier where it was.
+func (m *Membership) Settle(ctx context.Context, view *View) error {
+	wait := m.barrier
+	if wait == nil {
+		wait = &barrier{gone: slices.DeleteFunc(slices.Clone(view.Others), func(other Member) bool { return !other.Gone })}
+		if view.Self.Ready && len(wait.gone) == 0 {
+			return nil
+		}
+	}
+	var running string
+	err := m.conn.Send(ctx, side.Timeout, func(b *pgx.Batch) {
+		if wait.running == "" {
+			Stamp(b)
+		}
+		b.Queue(runningSQL, wait.running).QueryRow(func(row pgx.Row) error { return row.Scan(&running) })
+	})
+	if err != nil {
+		return err
+	}
+	if wait.running, m.barrier = running, wait; running != "{}" {
+		return nil
+	}
+
+	if err := m.backend.Clear(ctx, slices.Concat(m.unplanned(view), m.disputed(view, wait.gone))); err != nil {
+		return err
+	}
+	m.barrier = nil
+	ids := make([]string, len(wait.gone))
+	for i, gone := range wait.gone {
+		ids[i] = gone.ID
+	}
+	return m.Survey(ctx, func(b *pgx.Batch) {
+		b.Queue(removeSQL, strings.Join(ids, " "))
+		b.Queue(readySQL, view.Self.ID)
+	})
+}
+
+// unplanned returns our plan seeds that writers may have passed over, in a time
+// when nobody on the roster had the plan.
+func (m *Membership) unplanned(view *View) (cells []string) {
+	for i, t := range m.backend.Tables {
+		if t.Cache != nil && !view.Tables[i].Planned {
+			cells = append(cells, m.backend.Space.Table(t.Name).PlanSeeds(m.terms.Tables[t.Name].Plan)...)
+		}
+	}
+	return cells
+}
+
+// disputed returns the epochs of all that any process disputed with a gone one.
+// The others will see only that its row has been removed, so we flush for them too.
+func (m *Membership) disputed(view *View, gone []Member) (cells []string) {
+	stripes := map[string]keys.Set{}
+	for _, party := range append([]Member{*view.Self}, view.Others...) {
+		for table := range party.Terms.Tables {
+			for _, g := range gone {
+				stripes[table] |= party.Terms.Disputed(g.Terms, table)
+			}
+		}
+	}
+	for table, set := range stripes {
+		cells = append(cells, set.Keep(m.backend.Space.Table(table).Epochs())...)
+	}
+	return cells
+}

@@ -1,0 +1,91 @@
+package write
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/call"
+	"github.com/hotrepo/hotrepo/runtime/internal/commit"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+)
+
+// Transact runs f in a transaction, which it commits if f returns nil.
+func Transact(ctx context.Context, db *call.DB, options runtime.TxOptions, f func(*call.Tx) error) error {
+	for attempt := 0; ; attempt++ {
+		err := transactOnce(ctx, db, options.Isolation, f)
+		if !hasCode(err, "40001", "40P01") || attempt >= options.Retries {
+			return err
+		}
+		if !task.Sleep(ctx, rand.N(time.Millisecond<<min(attempt, 7))) {
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+}
+
+func transactOnce(ctx context.Context, db *call.DB, isolation pgx.TxIsoLevel, f func(*call.Tx) error) error {
+	pg, err := db.Pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: isolation})
+	if err != nil {
+		return err
+	}
+	defer rollBack(ctx, pg)
+	tx := &call.Tx{PG: pg, Write: &commit.Write{}}
+	if err := f(tx); err != nil {
+		return err
+	}
+	return Commit(ctx, call.Session{DB: db, Tx: tx})
+}
+
+// Savepoint runs f under a savepoint in tx, which it rolls back to unless f returns
+// nil. What is rolled back is still invalidated, which costs a miss.
+func Savepoint(ctx context.Context, tx *call.Tx, f func(*call.Tx) error) error {
+	pg, err := tx.PG.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer rollBack(ctx, pg)
+	if err := f(&call.Tx{PG: pg, Write: tx.Write}); err != nil {
+		return err
+	}
+	// pgx would not roll back to a savepoint that it had failed to release.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if pg.Conn().PgConn().TxStatus() == 'E' {
+		return pgx.ErrTxCommitRollback // a statement failed, and its error was passed over
+	}
+	return pg.Commit(ctx)
+}
+
+// Commit commits the transaction of s, and rolls it back if that fails.
+func Commit(ctx context.Context, s call.Session) (err error) {
+	defer rollBack(ctx, s.Tx.PG)
+	c := Begin(ctx, s, nil)
+	defer c.End(ctx, "Commit", "", &err)
+	c.Went(runtime.SourceDatabase)
+	b := &pgx.Batch{}
+	s.DB.Prepare(b, s.Tx.Write)
+	if err = s.Tx.PG.SendBatch(ctx, b).Close(); hasCode(err, "25P02") {
+		return pgx.ErrTxCommitRollback // an earlier statement failed, and its error was passed over
+	} else if err == nil {
+		c.Reached, err = s.DB.Commit(ctx, s.Tx.PG, s.Tx.Write)
+	}
+	return err
+}
+
+// rollBack ends pg, if it is running. If that fails, pgx closes the connection.
+func rollBack(ctx context.Context, pg pgx.Tx) {
+	if pg == nil {
+		return
+	}
+	if ctx.Err() != nil { // the connection is worth keeping, and a savepoint's parent may go on
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+	}
+	_ = pg.Rollback(ctx)
+}

@@ -1,0 +1,80 @@
+package write
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/call"
+	"github.com/hotrepo/hotrepo/runtime/statement"
+)
+
+// Update applies u to the row that has id.
+func (c *Call) Update(ctx context.Context, id string, u statement.Update, got Receiver) error {
+	if err := c.Table.Invalid(u.Errs...); err != nil {
+		return err
+	}
+	if !c.Table.ByID.Admits(id) {
+		return runtime.ErrNotFound
+	}
+	u.Match = statement.ByID(c.Table.Table, id)
+	return c.mutate(ctx, func() error {
+		rows, err := c.update(ctx, u)
+		switch {
+		case err != nil:
+			return err
+		case len(rows) == 0:
+			return runtime.ErrNotFound
+		}
+		return got(rows)
+	})
+}
+
+// RemoveMany removes the live rows among ids, and returns how many there were.
+func (c *Call) RemoveMany(ctx context.Context, ids []string) (int64, error) {
+	if ids = slices.DeleteFunc(ids, func(id string) bool { return !c.Table.ByID.Admits(id) }); len(ids) == 0 {
+		return 0, nil
+	}
+	var removed []call.Record
+	err := c.mutate(ctx, func() (err error) {
+		removed, err = c.update(ctx, statement.Update{Action: statement.Remove, Match: statement.ByIDs(c.Table.Table, ids)})
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return int64(len(removed)), nil
+}
+
+// update applies u and returns its rows.
+func (c *Call) update(ctx context.Context, u statement.Update) ([]call.Record, error) {
+	statements, guards := u.Statements(c.Table.Table, c.Said.Actor)
+	results, err := c.run(ctx, statements...)
+	if err != nil {
+		return nil, err
+	}
+	locked, written := results[0], results[len(results)-1]
+	if u.Deletes(c.Table.Table) {
+		for _, r := range written {
+			c.changed(r, call.Record{})
+		}
+	} else if len(results) > 1 {
+		c.updated(locked, written)
+	}
+	return written, c.checkGuards(locked, guards)
+}
+
+func (c *Call) checkGuards(locked []call.Record, guards []statement.Guard) error {
+	var errs []runtime.FieldError
+	for _, r := range locked {
+		for i, g := range guards {
+			if r.Extras[i] == 0 && g.Field.Rule == "" {
+				return runtime.ErrVersionMismatch
+			} else if r.Extras[i] == 0 {
+				errs = append(errs, g.Field)
+			}
+		}
+	}
+	// A sum that breaks a rule is often out of range too, which adds nothing.
+	return c.Table.Invalid(slices.CompactFunc(errs, func(a, b runtime.FieldError) bool { return a.Field == b.Field })...)
+}
