@@ -20,16 +20,12 @@ import (
 // Generate returns the files for s. Each go_type is looked up from outDir. Names
 // that collide and types that do not fit are returned together, as [schema.Errors].
 func Generate(ctx context.Context, s *schema.Schema, outDir string) (output.Files, error) {
-	p := outline.New(s)
-	files, err := gocode.Files(ctx, p, outDir)
-	mistakes, ok := errors.AsType[schema.Errors](err)
-	if err != nil && !ok {
+	p, types, err := check(ctx, s, outDir)
+	if err != nil {
 		return nil, err
 	}
-	for _, c := range p.Collisions() {
-		mistakes = append(mistakes, c.Error)
-	}
-	if err := mistakes.Err(); err != nil {
+	files, err := gocode.Files(ctx, p, types)
+	if err != nil {
 		return nil, err
 	}
 	files["schema_gen.sql"], files["support_gen.sql"] = ddl.Tables(s), support.SQL(s)
@@ -39,14 +35,26 @@ func Generate(ctx context.Context, s *schema.Schema, outDir string) (output.File
 	return files, err
 }
 
-// Explain says what each write to the tables of s invalidates, as text or as a
-// Mermaid diagram. It fails where [Generate] would.
-func Explain(ctx context.Context, s *schema.Schema, outDir string, mermaid bool) ([]byte, error) {
-	if _, err := Generate(ctx, s, outDir); err != nil {
+// Explain returns what the writes to the tables of s invalidate and send. It
+// refuses what [Generate] would.
+func Explain(ctx context.Context, s *schema.Schema, outDir string) (*explain.Explanation, error) {
+	p, types, err := check(ctx, s, outDir)
+	if err != nil {
 		return nil, err
 	}
-	if mermaid {
-		return explain.Mermaid(outline.New(s)), nil
+	return explain.New(p, types.Coding), ctx.Err()
+}
+
+// check finds the mistakes that the schema reader cannot.
+func check(ctx context.Context, s *schema.Schema, outDir string) (*outline.Package, *gocode.Types, error) {
+	types, err := gocode.Resolve(ctx, s, outDir)
+	mistakes, ok := errors.AsType[schema.Errors](err)
+	if err != nil && !ok {
+		return nil, nil, err
 	}
-	return explain.Text(outline.New(s)), nil
+	p := outline.New(s)
+	for _, c := range p.Collisions() {
+		mistakes = append(mistakes, c.Error)
+	}
+	return p, types, mistakes.Err()
 }

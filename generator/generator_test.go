@@ -104,6 +104,8 @@ func TestAddingAColumnAddsOnlyItsOwnLines(t *testing.T) {
 		"{type: bigint, nullable: true, filter: [eq, in, gte, is_null], min: 0}",
 		"{type: integer, default: 0, counter: true, sort: true, scope: true}",
 		"{type: text, hidden: true}",
+		"{type: text, unique: true}",
+		"{type: integer, generated: sort + 1, sort: true}",
 	} {
 		line := "      " + name + ": " + column + "\n"
 		for _, text := range []string{base + line, strings.Replace(base, "      sort:", line+"      sort:", 1)} {

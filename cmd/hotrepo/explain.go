@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"io"
 
@@ -12,16 +13,26 @@ import (
 func explainCommand(flags *flag.FlagSet) action {
 	path, out := schemaFlag(flags), outFlag(flags)
 	mermaid := flags.Bool("mermaid", false, "print a Mermaid diagram instead of text")
+	sql := flags.Bool("sql", false, "print the statements of typical calls instead")
 	return func(ctx context.Context, stdout, _ io.Writer) error {
+		if *mermaid && *sql {
+			return errors.New("give --mermaid or --sql, not both")
+		}
 		s, err := schema.Read(*path)
 		if err != nil {
 			return err
 		}
-		text, err := generator.Explain(ctx, s, *out, *mermaid)
+		explanation, err := generator.Explain(ctx, s, *out)
 		if err != nil {
 			return err
 		}
-		_, err = stdout.Write(text)
+		render := explanation.Text
+		if *mermaid {
+			render = explanation.Mermaid
+		} else if *sql {
+			render = explanation.SQL
+		}
+		_, err = stdout.Write(render())
 		return err
 	}
 }

@@ -75,4 +75,8 @@ func TestExplain(t *testing.T) {
 	if !strings.Contains(text, "item") || strings.Contains(text, "flowchart") || !strings.Contains(diagram, "flowchart") {
 		t.Errorf("got the text\n%s\nand the diagram\n%s", text, diagram)
 	}
+	if sql := expectStatus(t, fine, "explain --sql"); !strings.Contains(sql, "-- Item.Add\nINSERT INTO") {
+		t.Errorf("got the SQL\n%s", sql)
+	}
+	expectStatus(t, trouble, "explain --sql --mermaid")
 }

@@ -18,8 +18,8 @@ import (
 // If either of these does not compile, this file and the runtime are from releases
 // that do not fit. Run go generate.
 const (
-	_ = engine.VersionGap(engine.Version - 1)
-	_ = engine.VersionGap(1 - engine.MinVersion)
+	_ = engine.VersionGap(engine.Version - 2)
+	_ = engine.VersionGap(2 - engine.MinVersion)
 )
 
 // SchemaSQL creates the tables.

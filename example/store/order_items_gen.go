@@ -53,6 +53,9 @@ type OrderItemAdd struct {
 
 // OrderItemEdit is a change to a row. Only the fields that are given are written.
 type OrderItemEdit struct {
+	// ProductID invalidates, if the value changes:
+	//   - unscoped lists that use product_id
+	//   - lists of its order_id that use product_id
 	ProductID runtime.Opt[int64] `json:"product_id,omitzero"`
 
 	// Quantity must be at least 1.
@@ -111,16 +114,26 @@ type OrderItemRepository interface {
 	// ListByProduct returns, for each of parents, the rows that refer to it, in the default order.
 	ListByProduct(ctx context.Context, parents []Product) ([][]OrderItem, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - unscoped lists
+	//   - lists of its order_id
 	Add(ctx context.Context, add OrderItemAdd) (OrderItem, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []OrderItemAdd) ([]OrderItem, error)
 	// UpsertByID writes the given fields to the row that has this order_id and line_no, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add OrderItemAdd) (OrderItem, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id OrderItemKey, edit OrderItemEdit) (OrderItem, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id OrderItemKey, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []OrderItemKey) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -225,28 +238,20 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "order_items" AS t ON t."product_id" = k.v1::bigint
 ORDER BY t."order_id", t."line_no"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	orderItemListSQL   = `SELECT` + orderItemColumnsSQL + `FROM "order_items" AS t WHERE %s`
-	orderItemCountSQL  = `SELECT count(*) FROM "order_items" AS t WHERE %s`
-	orderItemInsertSQL = `INSERT INTO "order_items" AS t (%s) VALUES %s%s RETURNING` + orderItemColumnsSQL
-	orderItemLockSQL   = `SELECT` + orderItemColumnsSQL + `%s FROM "order_items" AS t WHERE %s FOR NO KEY UPDATE`
-	orderItemUpdateSQL = `UPDATE "order_items" AS t SET %s WHERE %s RETURNING` + orderItemColumnsSQL
-	orderItemDeleteSQL = `DELETE FROM "order_items" AS t WHERE %s RETURNING` + orderItemColumnsSQL
-)
-
 var orderItemColOrderID = engine.NewColumn("order_id", "bigint", codec.Int64, engine.Listed|engine.Scope)
-var orderItemColLineNo = engine.NewColumn("line_no", "bigint", codec.Int32, 0).Min("1")
+var orderItemColLineNo = engine.NewColumn("line_no", "bigint", codec.Int32, engine.Ordinary).Min("1")
 var orderItemColProductID = engine.NewColumn("product_id", "bigint", codec.Int64, engine.Listed)
-var orderItemColQuantity = engine.NewColumn("quantity", "bigint", codec.Int32, 0).Min("1")
-var orderItemColPrice = engine.NewColumn("price", "numeric", codec.Numeric, 0).Min("0")
+var orderItemColQuantity = engine.NewColumn("quantity", "bigint", codec.Int32, engine.Ordinary).Min("1")
+var orderItemColPrice = engine.NewColumn("price", "numeric", codec.Numeric, engine.Ordinary).Min("0")
 
 var orderItemByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{orderItemColOrderID, orderItemColLineNo}, SQL: orderItemByIDSQL}
 var orderItemUnderOrder = &engine.Lookup{Name: "Order", Parts: []engine.Ref{orderItemColOrderID}, SQL: orderItemUnderOrderSQL}
 var orderItemUnderProduct = &engine.Lookup{Name: "Product", Parts: []engine.Ref{orderItemColProductID}, SQL: orderItemUnderProductSQL}
 
 var orderItemTable = engine.NewTable(orderItemDecode, orderItemEncodeID, engine.Spec{
-	Name: "order_items",
+	Name:   "order_items",
+	From:   `"order_items"`,
+	Select: orderItemColumnsSQL,
 	Columns: []engine.Ref{
 		orderItemColOrderID,
 		orderItemColLineNo,
@@ -263,14 +268,6 @@ var orderItemTable = engine.NewTable(orderItemDecode, orderItemEncodeID, engine.
 		{Parent: "orders", References: []string{"id"}, Columns: []string{"order_id"}, OnDelete: engine.Deletes},
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   orderItemListSQL,
-		Count:  orderItemCountSQL,
-		Insert: orderItemInsertSQL,
-		Lock:   orderItemLockSQL,
-		Update: orderItemUpdateSQL,
-		Delete: orderItemDeleteSQL,
-	},
 })
 
 var orderItemToOrder = engine.Relation[OrderItem, Order]{

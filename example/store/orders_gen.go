@@ -45,8 +45,14 @@ type OrderAdd struct {
 
 // OrderEdit is a change to a row. Only the fields that are given are written.
 type OrderEdit struct {
+	// UserID invalidates, if the value changes:
+	//   - lists of its user_id
+	//   - unscoped lists that use user_id
 	UserID runtime.Opt[int64] `json:"user_id,omitzero"`
 
+	// Status invalidates, if the value changes:
+	//   - unscoped lists that use status
+	//   - lists of its user_id that use status
 	Status runtime.Opt[OrderStatus] `json:"status,omitzero"`
 
 	// Total must be at least 0.
@@ -108,14 +114,27 @@ type OrderRepository interface {
 	// ListByUser returns, for each of parents, the rows that refer to it, in the default order.
 	ListByUser(ctx context.Context, parents []User) ([][]Order, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - unscoped lists
+	//   - lists of its user_id
 	Add(ctx context.Context, add OrderAdd) (Order, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []OrderAdd) ([]Order, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit OrderEdit) (Order, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of order_items, by cascade
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of order_items, by cascade
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -203,27 +222,19 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "orders" AS t ON t."user_id" = k.v1::bigint
 ORDER BY t."created_at" DESC, t."id"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	orderListSQL   = `SELECT` + orderColumnsSQL + `FROM "orders" AS t WHERE %s`
-	orderCountSQL  = `SELECT count(*) FROM "orders" AS t WHERE %s`
-	orderInsertSQL = `INSERT INTO "orders" AS t (%s) VALUES %s%s RETURNING` + orderColumnsSQL
-	orderLockSQL   = `SELECT` + orderColumnsSQL + `%s FROM "orders" AS t WHERE %s FOR NO KEY UPDATE`
-	orderUpdateSQL = `UPDATE "orders" AS t SET %s WHERE %s RETURNING` + orderColumnsSQL
-	orderDeleteSQL = `DELETE FROM "orders" AS t WHERE %s RETURNING` + orderColumnsSQL
-)
-
-var orderColID = engine.NewColumn("id", "bigint", codec.Int64, 0).Min("1")
+var orderColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary).Min("1")
 var orderColUserID = engine.NewColumn("user_id", "bigint", codec.Int64, engine.Listed|engine.Scope)
 var orderColStatus = engine.NewColumn("status", "\"order_status\"", orderStatusCodec, engine.Listed)
-var orderColTotal = engine.NewColumn("total", "numeric", codec.Numeric, 0).Min("0")
+var orderColTotal = engine.NewColumn("total", "numeric", codec.Numeric, engine.Ordinary).Min("0")
 var orderColCreatedAt = engine.NewColumn("created_at", "timestamptz", codec.Timestamptz, engine.Listed|engine.Sortable|engine.CreatedAt)
 
 var orderByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{orderColID}, SQL: orderByIDSQL}
 var orderUnderUser = &engine.Lookup{Name: "User", Parts: []engine.Ref{orderColUserID}, SQL: orderUnderUserSQL}
 
 var orderTable = engine.NewTable(orderDecode, orderEncodeID, engine.Spec{
-	Name: "orders",
+	Name:   "orders",
+	From:   `"orders"`,
+	Select: orderColumnsSQL,
 	Columns: []engine.Ref{
 		orderColID,
 		orderColUserID,
@@ -237,14 +248,6 @@ var orderTable = engine.NewTable(orderDecode, orderEncodeID, engine.Spec{
 	},
 	Order: []string{"-created_at"},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   orderListSQL,
-		Count:  orderCountSQL,
-		Insert: orderInsertSQL,
-		Lock:   orderLockSQL,
-		Update: orderUpdateSQL,
-		Delete: orderDeleteSQL,
-	},
 })
 
 var orderToUser = engine.Relation[Order, User]{

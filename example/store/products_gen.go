@@ -51,12 +51,18 @@ type ProductAdd struct {
 // ProductEdit is a change to a row. Only the fields that are given are written.
 type ProductEdit struct {
 	// Sku must be non-empty and at most 32 characters long.
+	// It invalidates, if the value changes:
+	//   - GetBySku of its values
 	Sku runtime.Opt[string] `json:"sku,omitzero"`
 
 	// Name must be non-empty.
+	// It invalidates, if the value changes:
+	//   - all lists that use name
 	Name runtime.Opt[string] `json:"name,omitzero"`
 
 	// Price must be at least 0.
+	// It invalidates, if the value changes:
+	//   - all lists that use price
 	Price runtime.Opt[decimal.Decimal] `json:"price,omitzero"`
 
 	// Stock must be at least 0.
@@ -122,16 +128,26 @@ type ProductRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where ProductWhere) iter.Seq2[Product, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetBySku of its values
+	//   - all lists
 	Add(ctx context.Context, add ProductAdd) (Product, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []ProductAdd) ([]Product, error)
 	// UpsertBySku writes the given fields to the row that has this sku, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertBySku(ctx context.Context, add ProductAdd) (Product, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit ProductEdit) (Product, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -221,28 +237,20 @@ const productBySkuSQL = `SELECT` + productColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "products" AS t ON t."sku" = k.v1::varchar`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	productListSQL   = `SELECT` + productColumnsSQL + `FROM "products" AS t WHERE %s`
-	productCountSQL  = `SELECT count(*) FROM "products" AS t WHERE %s`
-	productInsertSQL = `INSERT INTO "products" AS t (%s) VALUES %s%s RETURNING` + productColumnsSQL
-	productLockSQL   = `SELECT` + productColumnsSQL + `%s FROM "products" AS t WHERE %s FOR NO KEY UPDATE`
-	productUpdateSQL = `UPDATE "products" AS t SET %s WHERE %s RETURNING` + productColumnsSQL
-	productDeleteSQL = `DELETE FROM "products" AS t WHERE %s RETURNING` + productColumnsSQL
-)
-
-var productColID = engine.NewColumn("id", "bigint", codec.Int64, 0).Min("1")
-var productColSku = engine.NewColumn("sku", "varchar", codec.Text, 0).Required().MaxLength(32)
+var productColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary).Min("1")
+var productColSku = engine.NewColumn("sku", "varchar", codec.Text, engine.Ordinary).Required().MaxLength(32)
 var productColName = engine.NewColumn("name", "text", codec.Text, engine.Listed).Required()
 var productColPrice = engine.NewColumn("price", "numeric", codec.Numeric, engine.Listed|engine.Sortable).Min("0")
-var productColStock = engine.NewColumn("stock", "bigint", codec.Int32, 0).Min("0")
+var productColStock = engine.NewColumn("stock", "bigint", codec.Int32, engine.Ordinary).Min("0")
 var productColVersion = engine.NewColumn("version", "bigint", codec.Int32, engine.RowVersion)
 
 var productByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{productColID}, SQL: productByIDSQL}
 var productBySku = &engine.Lookup{Name: "Sku", Parts: []engine.Ref{productColSku}, SQL: productBySkuSQL}
 
 var productTable = engine.NewTable(productDecode, productEncodeID, engine.Spec{
-	Name: "products",
+	Name:   "products",
+	From:   `"products"`,
+	Select: productColumnsSQL,
 	Columns: []engine.Ref{
 		productColID,
 		productColSku,
@@ -258,14 +266,6 @@ var productTable = engine.NewTable(productDecode, productEncodeID, engine.Spec{
 	Cache: hotrepoCache(func(c *engine.Cache) {
 		c.Capture = true
 	}),
-	SQL: engine.SQL{
-		List:   productListSQL,
-		Count:  productCountSQL,
-		Insert: productInsertSQL,
-		Lock:   productLockSQL,
-		Update: productUpdateSQL,
-		Delete: productDeleteSQL,
-	},
 })
 
 func productDecode(data string) (row Product, _ error) {

@@ -36,9 +36,13 @@ type UserAdd struct {
 // UserEdit is a change to a row. Only the fields that are given are written.
 type UserEdit struct {
 	// Email must be non-empty and at most 254 characters long.
+	// It invalidates, if the value changes:
+	//   - GetByEmail of its values
 	Email runtime.Opt[string] `json:"email,omitzero"`
 
 	// Name must be non-empty.
+	// It invalidates, if the value changes:
+	//   - all lists that use name
 	Name runtime.Opt[string] `json:"name,omitzero"`
 }
 
@@ -91,16 +95,26 @@ type UserRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where UserWhere) iter.Seq2[User, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByEmail of its values
+	//   - all lists
 	Add(ctx context.Context, add UserAdd) (User, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []UserAdd) ([]User, error)
 	// UpsertByEmail writes the given fields to the row that has this email, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByEmail(ctx context.Context, add UserAdd) (User, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit UserEdit) (User, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -187,25 +201,17 @@ const userByEmailSQL = `SELECT` + userColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "users" AS t ON t."email" = k.v1::varchar`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	userListSQL   = `SELECT` + userColumnsSQL + `FROM "users" AS t WHERE %s`
-	userCountSQL  = `SELECT count(*) FROM "users" AS t WHERE %s`
-	userInsertSQL = `INSERT INTO "users" AS t (%s) VALUES %s%s RETURNING` + userColumnsSQL
-	userLockSQL   = `SELECT` + userColumnsSQL + `%s FROM "users" AS t WHERE %s FOR NO KEY UPDATE`
-	userUpdateSQL = `UPDATE "users" AS t SET %s WHERE %s RETURNING` + userColumnsSQL
-	userDeleteSQL = `DELETE FROM "users" AS t WHERE %s RETURNING` + userColumnsSQL
-)
-
-var userColID = engine.NewColumn("id", "bigint", codec.Int64, 0).Min("1")
-var userColEmail = engine.NewColumn("email", "varchar", codec.Text, 0).Required().MaxLength(254)
+var userColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary).Min("1")
+var userColEmail = engine.NewColumn("email", "varchar", codec.Text, engine.Ordinary).Required().MaxLength(254)
 var userColName = engine.NewColumn("name", "text", codec.Text, engine.Listed|engine.Sortable).Required()
 
 var userByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{userColID}, SQL: userByIDSQL}
 var userByEmail = &engine.Lookup{Name: "Email", Parts: []engine.Ref{userColEmail}, SQL: userByEmailSQL}
 
 var userTable = engine.NewTable(userDecode, userEncodeID, engine.Spec{
-	Name: "users",
+	Name:   "users",
+	From:   `"users"`,
+	Select: userColumnsSQL,
 	Columns: []engine.Ref{
 		userColID,
 		userColEmail,
@@ -216,14 +222,6 @@ var userTable = engine.NewTable(userDecode, userEncodeID, engine.Spec{
 		userByEmail,
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   userListSQL,
-		Count:  userCountSQL,
-		Insert: userInsertSQL,
-		Lock:   userLockSQL,
-		Update: userUpdateSQL,
-		Delete: userDeleteSQL,
-	},
 })
 
 func userDecode(data string) (row User, _ error) {

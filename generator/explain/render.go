@@ -6,39 +6,37 @@ import (
 	"regexp"
 	"strings"
 	"text/tabwriter"
-
-	"github.com/hotrepo/hotrepo/generator/outline"
 )
 
-// Text explains p as a table of writes for each of its tables.
-func Text(p *outline.Package) []byte {
+// Text returns a list of writes for each table.
+func (e *Explanation) Text() []byte {
 	var out bytes.Buffer
-	for i, r := range reports(p) {
+	for i, t := range e.Tables {
 		if i > 0 {
 			out.WriteByte('\n')
 		}
 		var rows strings.Builder
-		for _, w := range r.writes {
+		for _, w := range t.writes() {
 			rows.WriteString("  " + w.what + "\t" + strings.Join(w.reaches, "; ") + "\n")
 		}
-		fmt.Fprintf(&out, "%s: %s\n", r.name, r.summary)
+		fmt.Fprintln(&out, t.heading())
 		aligned := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		_, _ = aligned.Write([]byte(rows.String())) // a buffer cannot fail
 		_ = aligned.Flush()
-		for _, line := range r.advice {
+		for _, line := range t.advice() {
 			fmt.Fprintf(&out, "  Hint: %s\n", line)
 		}
 	}
 	return out.Bytes()
 }
 
-// Mermaid explains p as a flowchart, with arrows from writes to what they invalidate.
-func Mermaid(p *outline.Package) []byte {
+// Mermaid returns a flowchart, with arrows from writes to what they invalidate.
+func (e *Explanation) Mermaid() []byte {
 	out := []byte("flowchart LR\n")
-	for i, r := range reports(p) {
-		out = fmt.Appendf(out, "  subgraph t%d[%s]\n", i, label(r.name+": "+r.summary))
+	for i, t := range e.Tables {
+		out = fmt.Appendf(out, "  subgraph t%d[%s]\n", i, label(t.heading()))
 		targets := map[string]int{}
-		for j, w := range r.writes {
+		for j, w := range t.writes() {
 			out = fmt.Appendf(out, "    t%dw%d([%s])\n", i, j, label(w.what))
 			for _, target := range w.reaches {
 				if targets[target] == 0 {
@@ -48,7 +46,7 @@ func Mermaid(p *outline.Package) []byte {
 				out = fmt.Appendf(out, "    t%dw%d --> t%[1]de%[3]d\n", i, j, targets[target])
 			}
 		}
-		for j, line := range r.advice {
+		for j, line := range t.advice() {
 			out = fmt.Appendf(out, "    t%dh%d>%s]\n", i, j, label(strings.ReplaceAll(line, "`", "")))
 		}
 		out = append(out, "  end\n"...)

@@ -8,14 +8,14 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/cascade"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
 // description writes the variables that tell the engine about the table.
 func (f *tableFile) description() {
 	t := f.t
-	for _, c := range t.Columns {
-		f.Var().Id(t.ColumnVar(c)).Op("=").Add(f.column(c))
+	for i, c := range t.Columns {
+		f.Var().Id(t.ColumnVar(c)).Op("=").Add(f.column(c, t.Described.Columns[i]))
 	}
 	f.Line()
 	for _, l := range t.Unique() {
@@ -33,7 +33,7 @@ func (f *tableFile) description() {
 
 	for _, r := range t.Relations {
 		f.Var().Id(t.RelationVar(r)).Op("=").Add(engine("Relation")).Types(f.row(), jen.Id(r.To.Model)).Add(lines(
-			keyed("Child", f.end(t, t.ChildrenVar(r), r.Children)),
+			keyed("Child", f.end(t.Table, t.ChildrenVar(r), r.Children)),
 			keyed("Parent", f.end(r.To, r.To.LookupVar(r.Target), r.Target)),
 		)).Line()
 	}
@@ -61,33 +61,25 @@ func (f *tableFile) clonedBy() jen.Code {
 	}))
 }
 
-var autoTraits = map[schema.Auto]string{
-	schema.CreatedAt: "CreatedAt", schema.UpdatedAt: "UpdatedAt", schema.DeletedAt: "DeletedAt",
-	schema.CreatedBy: "CreatedBy", schema.UpdatedBy: "UpdatedBy", schema.Version: "RowVersion",
+// traitNames holds package engine's names for the traits, from the lowest bit up.
+var traitNames = []string{
+	"Nullable", "Hidden", "Listed", "Sortable", "Scope",
+	"CreatedAt", "UpdatedAt", "DeletedAt", "CreatedBy", "UpdatedBy", "RowVersion",
 }
 
-func (f *tableFile) traits(c *schema.Column) jen.Code {
-	var traits []string
-	add := func(has bool, name string) {
-		if has {
-			traits = append(traits, name)
+func traits(c *model.Column) jen.Code {
+	var names []string
+	for bit, name := range traitNames {
+		if c.Is(1 << bit) {
+			names = append(names, name)
 		}
 	}
-	add(c.Nullable, "Nullable")
-	add(c.Hidden, "Hidden")
-	add(f.t.Listed(c), "Listed")
-	add(c.Sort, "Sortable")
-	add(c.Scope, "Scope")
-	add(c.Auto != "", autoTraits[c.Auto])
-	if traits == nil {
-		return jen.Lit(0)
-	}
-	return union(enginePath, traits)
+	return union(enginePath, names)
 }
 
-func (f *tableFile) column(c *schema.Column) jen.Code {
+func (f *tableFile) column(c *schema.Column, described *model.Column) jen.Code {
 	m, r := f.types.of(c), c.Rules
-	s := engine("NewColumn").Call(jen.Lit(c.Name), jen.Lit(castOf(c)), m.base, f.traits(c))
+	s := engine("NewColumn").Call(jen.Lit(c.Name), jen.Lit(described.Cast), m.base, traits(described))
 	rule := func(has bool, name string, args ...jen.Code) {
 		if has {
 			s.Dot(name).Call(args...)
@@ -147,27 +139,28 @@ func (f *tableFile) spec() (fs fields) {
 	t := f.t
 	lookups := jen.Index().Op("*").Add(engine("Lookup"))
 	fs.add(true, "Name", jen.Lit(t.Name.String()))
+	fs.add(true, "From", text(t.Described.From))
+	fs.add(true, "Select", jen.Id(t.Var("ColumnsSQL")))
 	fs.add(t.View, "View", jen.True())
 	fs.add(true, "Columns", jen.Index().Add(engine("Ref")), lines(each(t.Columns, func(c *schema.Column) jen.Code { return jen.Id(t.ColumnVar(c)) })...))
 	fs.add(t.ByID != nil, "ByID", jen.Id(t.Var("ByID")))
 	fs.add(t.Lookups != nil, "Unique", lookups, lines(each(t.Lookups, func(l *outline.Lookup) jen.Code { return jen.Id(t.LookupVar(l)) })...))
 	fs.add(t.Relations != nil, "Children", lookups, lines(each(t.Relations, func(r *outline.Relation) jen.Code { return jen.Id(t.ChildrenVar(r)) })...))
-	fs.add(t.Cascades != nil, "Cascades", jen.Index().Add(engine("Cascade")), lines(each(t.Cascades, cascadeLiteral)...))
-	fs.add(t.Order != nil, "Order", jen.Index().String().Values(each(t.Order, func(s schema.Sort) jen.Code { return jen.Lit(outline.OrderText(s)) })...))
+	fs.add(t.Described.Cascades != nil, "Cascades", jen.Index().Add(engine("Cascade")), lines(each(t.Described.Cascades, cascadeLiteral)...))
+	fs.add(t.Order != nil, "Order", jen.Index().String().Values(literals(t.Described.Spec.Order)...))
 	if t.Cache != nil {
-		fs.add(true, "Cache", ownCache(f.pkg.Schema.Cache, *t.Cache))
+		fs.add(true, "Cache", ownCache(f.schema.Cache, *t.Cache))
 	}
-	fs.add(true, "SQL", engine("SQL"), lines(each(f.general(), func(s statement) jen.Code { return keyed(s.name, jen.Id(t.Var(s.name+"SQL"))) })...))
 	return fs
 }
 
-func cascadeLiteral(l cascade.Link) jen.Code {
-	effects := map[cascade.Effect]string{cascade.Deletes: "Deletes", cascade.Updates: "Updates"}
+func cascadeLiteral(l model.Cascade) jen.Code {
+	effects := map[model.Effect]string{model.Deletes: "Deletes", model.Updates: "Updates"}
 	var fs fields
 	fs.add(true, "Parent", jen.Lit(l.Parent))
 	fs.add(true, "References", jen.Index().String().Values(literals(l.References)...))
 	fs.add(true, "Columns", jen.Index().String().Values(literals(l.Columns)...))
-	fs.add(l.OnDelete != cascade.None, "OnDelete", engine(effects[l.OnDelete]))
-	fs.add(l.OnUpdate != cascade.None, "OnUpdate", engine(effects[l.OnUpdate]))
+	fs.add(l.OnDelete != 0, "OnDelete", engine(effects[l.OnDelete]))
+	fs.add(l.OnUpdate != 0, "OnUpdate", engine(effects[l.OnUpdate]))
 	return jen.Values(fs...)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/hotrepo/hotrepo/generator/explain"
 	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/output"
 	"github.com/hotrepo/hotrepo/generator/schema"
@@ -27,22 +28,17 @@ const (
 	uuidPath    = "github.com/google/uuid"
 )
 
-// Files returns the Go files of p. Each go_type is looked up from outDir, and a
-// mistake in one is returned as [schema.Errors].
-func Files(ctx context.Context, p *outline.Package, outDir string) (output.Files, error) {
-	types, err := resolveTypes(ctx, p.Schema, outDir)
-	if err != nil {
-		return nil, err
-	}
+// Files returns the Go files of p, whose names do not collide.
+func Files(ctx context.Context, p *outline.Package, types *Types) (_ output.Files, err error) {
 	files := output.Files{}
 	if files["hotrepo_gen.go"], err = render(packageFile(p, types)); err != nil {
 		return nil, err
 	}
-	for _, t := range p.Tables {
+	for _, t := range explain.New(p, types.Coding).Tables {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		f := &tableFile{newFile(p.Schema, types), p, t, types}
+		f := &tableFile{newFile(p.Schema, types), p.Schema, t, types}
 		f.models()
 		f.repository()
 		f.statements()
@@ -63,12 +59,12 @@ func Files(ctx context.Context, p *outline.Package, outDir string) (output.Files
 // A tableFile is a file of one table.
 type tableFile struct {
 	*jen.File
-	pkg   *outline.Package
-	t     *outline.Table
-	types *goTypes
+	schema *schema.Schema
+	t      *explain.Table
+	types  *Types
 }
 
-func newFile(s *schema.Schema, types *goTypes) *jen.File {
+func newFile(s *schema.Schema, types *Types) *jen.File {
 	f := jen.NewFilePathName(types.self, s.Package)
 	f.HeaderComment(output.Header)
 	f.ImportNames(map[string]string{

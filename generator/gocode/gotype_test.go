@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/hotrepo/hotrepo/generator/gocode"
-	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
 	"github.com/hotrepo/hotrepo/generator/testdata/gotype"
 	"github.com/hotrepo/hotrepo/generator/testdata/gotype/money"
@@ -82,7 +81,7 @@ func TestGoTypeMistakesAreReportedTogether(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = gocode.Files(t.Context(), outline.New(s), testenv.NewModule(t).Dir)
+	_, err = gocode.Resolve(t.Context(), s, testenv.NewModule(t).Dir)
 	if err == nil || strings.Count(err.Error(), "\n")+1 != len(mistakes) {
 		t.Fatalf("got\n%v", err)
 	}

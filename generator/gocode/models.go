@@ -127,10 +127,10 @@ func (f *tableFile) editFields() (fields []jen.Code) {
 	}
 	for _, c := range f.t.Columns {
 		if f.t.Editable(c) {
-			add(c.Field, outline.JSONName(c), f.types.field(c), limits(c))
+			add(c.Field, outline.JSONName(c), f.types.field(c), limits(c), f.fieldInvalidates(c))
 		}
 		if c.Counter {
-			add(c.Field+"By", outline.JSONName(c)+"_by", f.types.value(c), "adds to "+shown(c.Name)+" atomically. The sum must keep its rules.")
+			add(c.Field+"By", outline.JSONName(c)+"_by", f.types.value(c), "adds to "+shown(c.Name)+" atomically. The sum must keep its rules.", f.fieldInvalidates(c))
 		}
 		if c.Auto == schema.Version {
 			add("IfVersion", "if_version", jen.Id(builtins[c.Type.Kind].name), "fails the edit with ErrVersionMismatch unless "+shown(c.Name)+" has this value.")

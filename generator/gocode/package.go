@@ -10,10 +10,10 @@ import (
 )
 
 // version is the form of the code written here; see engine.Version.
-const version = 1
+const version = 2
 
 // packageFile returns hotrepo_gen.go.
-func packageFile(p *outline.Package, types *goTypes) *jen.File {
+func packageFile(p *outline.Package, types *Types) *jen.File {
 	f := newFile(p.Schema, types)
 	f.Anon("embed")
 	if slices.ContainsFunc(p.Tables, func(t *outline.Table) bool { return t.Cache != nil && t.Cache.ExpireAt != nil }) {

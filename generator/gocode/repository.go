@@ -162,33 +162,34 @@ func (f *tableFile) writes() []method {
 	}
 	add := []jen.Code{jen.Id("add").Id(t.Model + outline.AddType)}
 	methods := []method{
-		{"Add", "inserts a row, and returns it as stored.", add, orError(f.row()), f.forward("Add", jen.Id("add.values()"))},
-		{"AddMany", "inserts all of the rows or none, and returns them in order.", []jen.Code{jen.Id("adds").Index().Id(t.Model + outline.AddType)},
+		{"Add", "inserts a row, and returns it as stored." + invalidates(t.OnAdd()), add, orError(f.row()), f.forward("Add", jen.Id("add.values()"))},
+		{"AddMany", "inserts all of the rows or none, and returns them in order." + f.besideAdd(t.OnAdd()), []jen.Code{jen.Id("adds").Index().Id(t.Model + outline.AddType)},
 			orError(f.rows()), f.forward("AddMany", engine("Each").Call(jen.Id("adds"), jen.Id("(*"+t.Model+outline.AddType+").values")))},
 	}
 	for _, l := range t.Unique() {
 		if l.Upsert {
-			methods = append(methods, method{"UpsertBy" + l.Name, "writes the given fields to the row that has " + described(l) + ", or else adds one.",
+			methods = append(methods, method{"UpsertBy" + l.Name, "writes the given fields to the row that has " + described(l) + ", or else adds one." +
+				"\nIt invalidates what Edit or Add does.",
 				add, orError(f.row()), f.forward("Upsert", jen.Id(t.LookupVar(l)), jen.Id("add.values()"))})
 		}
 	}
-	onlyError := []jen.Code{jen.Error()}
+	onlyError, onRemove := []jen.Code{jen.Error()}, f.besideAdd(t.OnRemove())
 	removes, soft := "deletes the row", t.Auto(schema.DeletedAt) != nil
 	if soft {
 		removes = "marks the row as deleted"
 	}
 	if t.Writable() {
 		methods = append(methods,
-			method{"Edit", "changes the row and returns it, or runtime.ErrNotFound.", f.byID(jen.Id("edit").Id(t.Model + outline.EditType)),
+			method{"Edit", "changes the row and returns it, or runtime.ErrNotFound." + f.editInvalidates(), f.byID(jen.Id("edit").Id(t.Model + outline.EditType)),
 				orError(f.row()), f.forward("Edit", jen.Id("id, edit.values()"))},
-			method{"Remove", removes + ", or returns runtime.ErrNotFound.", f.byID(rowOptions()), onlyError, f.forward("Remove", jen.Id("id, options"))},
-			method{"RemoveMany", "removes those of the rows that exist, and returns their number.", f.byIDs(),
+			method{"Remove", removes + ", or returns runtime.ErrNotFound." + onRemove, f.byID(rowOptions()), onlyError, f.forward("Remove", jen.Id("id, options"))},
+			method{"RemoveMany", "removes those of the rows that exist, and returns their number." + onRemove, f.byIDs(),
 				orError(jen.Int64()), f.forward("RemoveMany", jen.Id("ids"))})
 	}
 	if t.Writable() && soft {
 		methods = append(methods,
-			method{"Restore", "brings back a removed row, or returns runtime.ErrNotFound.", f.byID(), orError(f.row()), f.forward("Restore", jen.Id("id"))},
-			method{"Purge", "deletes the row for good, whether or not it was removed.", f.byID(), onlyError, f.forward("Purge", jen.Id("id"))})
+			method{"Restore", "brings back a removed row, or returns runtime.ErrNotFound." + onRemove, f.byID(), orError(f.row()), f.forward("Restore", jen.Id("id"))},
+			method{"Purge", "deletes the row for good, whether or not it was removed." + f.besideAdd(t.OnDelete()), f.byID(), onlyError, f.forward("Purge", jen.Id("id"))})
 	}
 	return append(methods, method{"Flush", "drops all that is cached of the table, in every process.", nil, onlyError, f.forward("Flush")})
 }

@@ -33,9 +33,10 @@ func importPath(written string) string {
 	return written
 }
 
-// resolveTypes runs the go command only if s has a go_type.
-func resolveTypes(ctx context.Context, s *schema.Schema, outDir string) (*goTypes, error) {
-	g := &goTypes{imports: map[string]string{}, custom: map[*schema.Column]mapping{}}
+// Resolve looks up each go_type of s from outDir, and returns the mistakes in them
+// as [schema.Errors]. It runs the go command only if there is one.
+func Resolve(ctx context.Context, s *schema.Schema, outDir string) (*Types, error) {
+	g := &Types{imports: map[string]string{}, custom: map[*schema.Column]mapping{}}
 	var columns []*schema.Column
 	var paths []string
 	for _, t := range s.Tables {

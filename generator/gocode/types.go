@@ -70,28 +70,34 @@ func defaultMapping(c *schema.Column) mapping {
 	return m
 }
 
-// goTypes holds the mapping of every column of a schema.
-type goTypes struct {
+// Types holds the mapping of every column of a schema.
+type Types struct {
 	self    string            // the import path of the generated package, if it matters
 	imports map[string]string // the names of the packages of go_types
 	custom  map[*schema.Column]mapping
 }
 
-func (g *goTypes) of(c *schema.Column) mapping {
+func (g *Types) of(c *schema.Column) mapping {
 	if m, ok := g.custom[c]; ok {
 		return m
 	}
 	return defaultMapping(c)
 }
 
+// Coding returns what the runtime will know of c's mapping.
+func (g *Types) Coding(c *schema.Column) outline.Coding {
+	m := g.of(c)
+	return outline.Coding{Exact: outline.Exact(c) && !m.opaque, AsText: m.asText}
+}
+
 // value returns the type of c's values, which are not NULL.
-func (g *goTypes) value(c *schema.Column) *jen.Statement { return g.of(c).goType.Clone() }
+func (g *Types) value(c *schema.Column) *jen.Statement { return g.of(c).goType.Clone() }
 
 // pointer reports whether c's field is a pointer.
-func (g *goTypes) pointer(c *schema.Column) bool { return c.Nullable && !g.of(c).nilable }
+func (g *Types) pointer(c *schema.Column) bool { return c.Nullable && !g.of(c).nilable }
 
 // field returns the type of c's field in a row.
-func (g *goTypes) field(c *schema.Column) *jen.Statement {
+func (g *Types) field(c *schema.Column) *jen.Statement {
 	if g.pointer(c) {
 		return jen.Op("*").Add(g.value(c))
 	}
@@ -99,7 +105,7 @@ func (g *goTypes) field(c *schema.Column) *jen.Statement {
 }
 
 // method returns the name of one of a pair of methods, such as Read and ReadPtr.
-func (g *goTypes) method(c *schema.Column, name string) string {
+func (g *Types) method(c *schema.Column, name string) string {
 	if g.pointer(c) {
 		return name + "Ptr"
 	}

@@ -132,8 +132,7 @@ func (n *namer) types(pkg scope, t *Table) {
 	if len(t.Key) > 1 {
 		n.claim(pkg, o, t.Model+KeyType)
 	}
-	for _, suffix := range []string{"Table", "Repo", "Decode", "EncodeID", "ByID", "ByIDSQL",
-		"ColumnsSQL", "ListSQL", "CountSQL", "LockSQL", "InsertSQL", "UpdateSQL", "DeleteSQL"} {
+	for _, suffix := range []string{"Table", "Repo", "Decode", "EncodeID", "ByID", "ByIDSQL", "ColumnsSQL"} {
 		n.claim(pkg, o, t.Var(suffix))
 	}
 }

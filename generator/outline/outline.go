@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hotrepo/hotrepo/generator/schema"
-	"github.com/hotrepo/hotrepo/internal/cascade"
 )
 
 // A Package is what is generated for one schema.
@@ -25,10 +24,6 @@ type Table struct {
 	ByID      *Lookup   // nil if there is no key
 	Lookups   []*Lookup // by the other unique keys
 	Relations []*Relation
-	Cascades  []cascade.Link // its foreign keys that have an action
-
-	listed     map[*schema.Column]bool
-	referenced map[*schema.Column]bool // by a foreign key with on_update
 }
 
 // A Lookup finds rows by the values of some columns.
@@ -52,7 +47,7 @@ func New(s *schema.Schema) *Package {
 	p := &Package{Schema: s}
 	tables, files, paths := map[*schema.Table]*Table{}, fileStems{"hotrepo": true}, reservedPaths()
 	for _, st := range s.Tables {
-		t := &Table{Table: st, File: files.claim(fileStem(st, files)), Path: pathOf(st, paths), listed: map[*schema.Column]bool{}, referenced: map[*schema.Column]bool{}}
+		t := &Table{Table: st, File: files.claim(fileStem(st, files)), Path: pathOf(st, paths)}
 		t.addLookups()
 		tables[st], p.Tables = t, append(p.Tables, t)
 	}
@@ -60,9 +55,7 @@ func New(s *schema.Schema) *Package {
 		t.RESTFile = files.claim(strings.TrimSuffix(t.File, fileSuffix) + "_rest") // once every table has its own
 		for _, fk := range t.ForeignKeys {
 			t.addRelation(fk, tables[fk.Parent])
-			t.addCascade(fk, tables[fk.Parent])
 		}
-		t.markListed()
 	}
 	return p
 }
@@ -131,25 +124,6 @@ func (t *Table) addRelation(fk *schema.ForeignKey, parent *Table) {
 		children.Parts = append(children.Parts, schema.IndexPart{Column: fk.Columns[slices.Index(fk.References, p.Column)]})
 	}
 	t.Relations = append(t.Relations, &Relation{fk, parent, target, children})
-}
-
-func (t *Table) addCascade(fk *schema.ForeignKey, parent *Table) {
-	link := cascade.Link{Parent: parent.Name.String(), References: namesOf(fk.References), Child: t.Name.String(), Columns: namesOf(fk.Columns)}
-	acts := func(a schema.Action) bool { return a != schema.NoAction && a != schema.Restrict }
-	if fk.OnDelete == schema.Cascade {
-		link.OnDelete = cascade.Deletes
-	} else if acts(fk.OnDelete) {
-		link.OnDelete = cascade.Updates
-	}
-	if acts(fk.OnUpdate) {
-		link.OnUpdate = cascade.Updates
-		for _, c := range fk.References {
-			parent.referenced[c] = true
-		}
-	}
-	if link.OnDelete != cascade.None || link.OnUpdate != cascade.None {
-		t.Cascades = append(t.Cascades, link)
-	}
 }
 
 // Unique returns ByID, if there is one, and Lookups.

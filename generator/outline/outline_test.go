@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
 func outlineOf(t *testing.T, text string) *outline.Package {
@@ -77,17 +78,15 @@ func TestLookupsExistOnlyWhereOneRowCanMatch(t *testing.T) {
 }
 
 func TestWhatTheCacheDependsOn(t *testing.T) {
-	table := outlineOf(t, accounts).Tables[0]
-	for want, has := range map[string]func(*schema.Column) bool{
-		"org email nick boss rank":                table.Listed,
+	table := outlineOf(t, accounts).ForTriggers()["account"]
+	for want, columns := range map[string][]*model.Column{
+		"org email nick boss rank":                table.Having(func(c *model.Column) bool { return c.Is(model.Listed) }),
 		"id org slug email serial":                table.Keyed,
 		"id org slug email nick serial boss rank": table.Watched,
 	} {
 		var got []string
-		for _, c := range table.Columns {
-			if has(c) {
-				got = append(got, c.Name)
-			}
+		for _, c := range columns {
+			got = append(got, c.Name)
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("got %v, want %s", got, want)

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
 var (
@@ -25,20 +26,27 @@ BEGIN
 END
 `
 
-func captureFunction(t *outline.Table) Function {
+// capture makes a table's trigger function, and gives capture.sql its expressions.
+type capture struct {
+	table     *schema.Table
+	described *reach.Table
+}
+
+func (c capture) function() Function {
+	t := c.table
 	f := Function{
 		Name:  "hotrepo_capture_" + t.Name.String(),
 		Body:  wholeTableBody,
-		Table: t.Table,
+		Table: t,
 		// Other roles may write the table without any right to the journal.
 		signature: "() RETURNS trigger\nLANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET extra_float_digits = 3",
 	}
 	if len(f.Name) > 63 { // PostgreSQL would cut it short
 		f.Name = fmt.Sprintf("hotrepo_capture_%.8x", sha256.Sum256([]byte(t.Name.SQL())))
 	}
-	if t.ByID.Exact() {
+	if c.described.ByID.Exact {
 		var body strings.Builder
-		if err := captureTemplate.Execute(&body, capture{t}); err != nil {
+		if err := captureTemplate.Execute(&body, c); err != nil {
 			panic(err) // the template is ours, and its methods cannot fail
 		}
 		f.Body = body.String()
@@ -46,8 +54,8 @@ func captureFunction(t *outline.Table) Function {
 	return f
 }
 
-// capture gives capture.sql its expressions.
-type capture struct{ table *outline.Table }
+// MaxRows returns how many rows of one statement are journalled one by one.
+func (capture) MaxRows() int { return reach.MaxRows }
 
 // FirstKey returns a column that is NULL only where a join found no row.
 func (c capture) FirstKey() string { return schema.Quote(c.table.Key[0].Name) }
@@ -67,18 +75,18 @@ func (c capture) Join() string {
 
 // Values returns the object of a row's values that go into cache keys.
 func (c capture) Values(row string) string {
-	return "jsonb_object(" + c.array(c.table.Keyed, func(column *schema.Column) string {
-		name, text := column.Name, keyText(row+"."+schema.Quote(column.Name), column.Type.Kind)
-		if column.Hidden {
-			name, text = "#"+name, "encode(sha256(convert_to("+text+", 'UTF8')), 'hex')"
+	return "jsonb_object(" + array(c.described.Keyed, func(column *model.Column) string {
+		text := keyText(row+"."+schema.Quote(column.Name), c.table.Columns[column.Index].Type.Kind)
+		if column.Is(model.Hidden) {
+			text = "encode(sha256(convert_to(" + text + ", 'UTF8')), 'hex')"
 		}
-		return schema.Literal(name) + ", " + text
+		return schema.Literal(reach.Label(column)) + ", " + text
 	}) + ")"
 }
 
 // Same returns the array of the watched columns that two rows spell alike.
 func (c capture) Same(before, after string) string {
-	return "array_remove(" + c.array(c.table.Watched, func(column *schema.Column) string {
+	return "array_remove(" + array(c.described.Watched, func(column *model.Column) string {
 		return fmt.Sprintf(`CASE WHEN %s.%s::text COLLATE "C" IS NOT DISTINCT FROM %s.%[2]s::text THEN %[4]s END`,
 			before, schema.Quote(column.Name), after, schema.Literal(column.Name))
 	}) + ", NULL)"
@@ -86,13 +94,11 @@ func (c capture) Same(before, after string) string {
 
 // array puts each element on a line of its own, comma first, so that a new
 // column only adds lines.
-func (c capture) array(wanted func(*schema.Column) bool, element func(*schema.Column) string) string {
+func array(columns []*model.Column, element func(*model.Column) string) string {
 	const indent = "\n            "
-	var elements []string
-	for _, column := range c.table.Columns {
-		if wanted(column) {
-			elements = append(elements, element(column))
-		}
+	elements := make([]string, len(columns))
+	for i, column := range columns {
+		elements[i] = element(column)
 	}
 	return "ARRAY[" + indent + "      " + strings.Join(elements, indent+"    , ") + indent + "]"
 }

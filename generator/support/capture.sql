@@ -6,7 +6,7 @@ BEGIN
             CASE WHEN TG_OP <> 'INSERT' THEN {{.Values "OLD"}} END,
             CASE WHEN TG_OP <> 'DELETE' THEN {{.Values "NEW"}} END,
             CASE WHEN TG_OP = 'UPDATE' THEN {{.Same "OLD" "NEW"}} END;
-    ELSIF EXISTS (SELECT FROM hotrepo_rows OFFSET 1000) THEN
+    ELSIF EXISTS (SELECT FROM hotrepo_rows OFFSET {{.MaxRows}}) THEN
         INSERT INTO hotrepo_journal (relation) VALUES (TG_ARGV[0]);
     ELSIF TG_OP = 'UPDATE' THEN
         -- A row whose key changed has no partner, and is journalled on each side.

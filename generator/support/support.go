@@ -50,8 +50,10 @@ func Objects(s *schema.Schema) Set {
 			signature: "()\nRETURNS TABLE (relation text, old jsonb, new jsonb, same text[])\nLANGUAGE plpgsql SET enable_seqscan = off SET jit = off",
 		}},
 	}
-	for _, t := range outline.New(s).Tables {
-		if !t.Captured() {
+	described := outline.New(s).ForTriggers()
+	for _, t := range s.Tables {
+		c := capture{t, described[t.Name.String()]}
+		if !c.described.Captured() {
 			continue
 		}
 		if len(set.Functions) == 1 {
@@ -60,7 +62,7 @@ func Objects(s *schema.Schema) Set {
 				signature: "(target regclass, relation text, capture regproc) RETURNS void\nLANGUAGE plpgsql",
 			})
 		}
-		set.Functions = append(set.Functions, captureFunction(t))
+		set.Functions = append(set.Functions, c.function())
 	}
 	return set
 }

@@ -24,6 +24,10 @@ tables:
     primary_key: name
     columns:
       name: citext
+  days:
+    primary_key: day
+    columns:
+      day: {type: date, go_type: sql.NullTime}
   'a "log" <b>]':
     model: Log
     columns:

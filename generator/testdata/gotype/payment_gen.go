@@ -99,13 +99,20 @@ type PaymentAdd struct {
 // PaymentEdit is a change to a row. Only the fields that are given are written.
 type PaymentEdit struct {
 	// Amount must be at least 0.
+	// It invalidates, if the value changes:
+	//   - all lists that use amount
 	Amount runtime.Opt[money.Cents] `json:"amount,omitzero"`
 
 	// AmountBy adds to amount atomically. The sum must keep its rules.
+	// It invalidates, if the value changes:
+	//   - all lists that use amount
 	AmountBy runtime.Opt[money.Cents] `json:"amount_by,omitzero"`
 
 	Refund runtime.Opt[*money.Cents] `json:"refund,omitzero"`
 
+	// Currency invalidates, if the value changes:
+	//   - GetByCurrency of its values
+	//   - all lists that use currency
 	Currency runtime.Opt[money.Currency] `json:"currency,omitzero"`
 
 	Rate runtime.Opt[money.Rate] `json:"rate,omitzero"`
@@ -179,18 +186,29 @@ type PaymentRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where PaymentWhere) iter.Seq2[Payment, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByCurrency of its values
+	//   - all lists
 	Add(ctx context.Context, add PaymentAdd) (Payment, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []PaymentAdd) ([]Payment, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add PaymentAdd) (Payment, error)
 	// UpsertByCurrency writes the given fields to the row that has this currency, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByCurrency(ctx context.Context, add PaymentAdd) (Payment, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id engine.Serial, edit PaymentEdit) (Payment, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id engine.Serial, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []engine.Serial) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -295,39 +313,31 @@ const paymentByCurrencySQL = `SELECT` + paymentColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "payment" AS t ON t."currency" = k.v1::text`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	paymentListSQL   = `SELECT` + paymentColumnsSQL + `FROM "payment" AS t WHERE %s`
-	paymentCountSQL  = `SELECT count(*) FROM "payment" AS t WHERE %s`
-	paymentInsertSQL = `INSERT INTO "payment" AS t (%s) VALUES %s%s RETURNING` + paymentColumnsSQL
-	paymentLockSQL   = `SELECT` + paymentColumnsSQL + `%s FROM "payment" AS t WHERE %s FOR NO KEY UPDATE`
-	paymentUpdateSQL = `UPDATE "payment" AS t SET %s WHERE %s RETURNING` + paymentColumnsSQL
-	paymentDeleteSQL = `DELETE FROM "payment" AS t WHERE %s RETURNING` + paymentColumnsSQL
-)
-
-var paymentColID = engine1.As(engine1.NewColumn("id", "bigint", codec.Int32, 0), codec.Convert(codec.Int32, func(v int32) engine.Serial { return engine.Serial(v) }, func(v engine.Serial) int32 { return int32(v) }))
+var paymentColID = engine1.As(engine1.NewColumn("id", "bigint", codec.Int32, engine1.Ordinary), codec.Convert(codec.Int32, func(v int32) engine.Serial { return engine.Serial(v) }, func(v engine.Serial) int32 { return int32(v) }))
 var paymentColAmount = engine1.As(engine1.NewColumn("amount", "bigint", codec.Int64, engine1.Listed).Min("0"), codec.Convert(codec.Int64, func(v int64) money.Cents { return money.Cents(v) }, func(v money.Cents) int64 { return int64(v) }))
 var paymentColRefund = engine1.As(engine1.NewColumn("refund", "bigint", codec.Int64, engine1.Nullable), codec.Convert(codec.Int64, func(v int64) money.Cents { return money.Cents(v) }, func(v money.Cents) int64 { return int64(v) }))
 var paymentColCurrency = engine1.As(engine1.NewColumn("currency", "text", codec.Text, engine1.Listed), codec.Via(codec.Text.Format, codec.Scanned[money.Currency]("text")))
-var paymentColRate = engine1.As(engine1.NewColumn("rate", "point", codec.Opaque, 0), codec.Marshaled[money.Rate]())
-var paymentColTerms = engine1.As(engine1.NewColumn("terms", "jsonb", codec.JSON, 0), codec.Scanned[money.Terms]("jsonb"))
-var paymentColBox = engine1.As(engine1.NewColumn("box", "jsonb", codec.JSON, 0), codec.Scanned[money.Box[time.Month]]("jsonb"))
+var paymentColRate = engine1.As(engine1.NewColumn("rate", "point", codec.Opaque, engine1.Ordinary), codec.Marshaled[money.Rate]())
+var paymentColTerms = engine1.As(engine1.NewColumn("terms", "jsonb", codec.JSON, engine1.Ordinary), codec.Scanned[money.Terms]("jsonb"))
+var paymentColBox = engine1.As(engine1.NewColumn("box", "jsonb", codec.JSON, engine1.Ordinary), codec.Scanned[money.Box[time.Month]]("jsonb"))
 var paymentColExtra = engine1.As(engine1.NewColumn("extra", "jsonb", codec.JSON, engine1.Nullable), codec.Scanned[map[string]any]("jsonb"))
-var paymentColLabel = engine1.As(engine1.NewColumn("label", "text", codec.Text, 0).MaxLength(5), codec.Convert(codec.Text, func(v string) Label { return Label(v) }, func(v Label) string { return string(v) }))
-var paymentColTries = engine1.As(engine1.NewColumn("tries", "bigint", codec.Int16, 0), codec.Via(codec.Int16.Format, codec.Scanned[int]("int2")))
-var paymentColFee = engine1.As(engine1.NewColumn("fee", "numeric", codec.Numeric, 0), codec.Scanned[float64]("numeric"))
-var paymentColExact = engine1.As(engine1.NewColumn("exact", "numeric", codec.Numeric, 0), codec.Opaque)
-var paymentColDelay = engine1.As(engine1.NewColumn("delay", "interval", codec.Interval, 0), codec.Scanned[time.Duration]("interval"))
-var paymentColOrigin = engine1.As(engine1.NewColumn("origin", "inet", codec.Inet, 0), codec.Scanned[netip.Addr]("inet"))
-var paymentColDue = engine1.As(engine1.NewColumn("due", "date", codec.Date, 0), codec.Scanned[pgtype.Date]("date"))
+var paymentColLabel = engine1.As(engine1.NewColumn("label", "text", codec.Text, engine1.Ordinary).MaxLength(5), codec.Convert(codec.Text, func(v string) Label { return Label(v) }, func(v Label) string { return string(v) }))
+var paymentColTries = engine1.As(engine1.NewColumn("tries", "bigint", codec.Int16, engine1.Ordinary), codec.Via(codec.Int16.Format, codec.Scanned[int]("int2")))
+var paymentColFee = engine1.As(engine1.NewColumn("fee", "numeric", codec.Numeric, engine1.Ordinary), codec.Scanned[float64]("numeric"))
+var paymentColExact = engine1.As(engine1.NewColumn("exact", "numeric", codec.Numeric, engine1.Ordinary), codec.Opaque)
+var paymentColDelay = engine1.As(engine1.NewColumn("delay", "interval", codec.Interval, engine1.Ordinary), codec.Scanned[time.Duration]("interval"))
+var paymentColOrigin = engine1.As(engine1.NewColumn("origin", "inet", codec.Inet, engine1.Ordinary), codec.Scanned[netip.Addr]("inet"))
+var paymentColDue = engine1.As(engine1.NewColumn("due", "date", codec.Date, engine1.Ordinary), codec.Scanned[pgtype.Date]("date"))
 var paymentColNote = engine1.As(engine1.NewColumn("note", "text", codec.Text, engine1.Nullable), codec.Via(codec.Text.Format, codec.Scanned[sql.NullString]("text")))
-var paymentColParts = engine1.As(engine1.NewColumn("parts", "integer[]", codec.Array(codec.Int32), 0), codec.Scanned[[]int]("_int4"))
+var paymentColParts = engine1.As(engine1.NewColumn("parts", "integer[]", codec.Array(codec.Int32), engine1.Ordinary), codec.Scanned[[]int]("_int4"))
 
 var paymentByID = &engine1.Lookup{Name: "ID", Parts: []engine1.Ref{paymentColID}, SQL: paymentByIDSQL}
 var paymentByCurrency = &engine1.Lookup{Name: "Currency", Parts: []engine1.Ref{paymentColCurrency}, SQL: paymentByCurrencySQL}
 
 var paymentTable = engine1.NewTable(paymentDecode, paymentEncodeID, engine1.Spec{
-	Name: "payment",
+	Name:   "payment",
+	From:   `"payment"`,
+	Select: paymentColumnsSQL,
 	Columns: []engine1.Ref{
 		paymentColID,
 		paymentColAmount,
@@ -352,14 +362,6 @@ var paymentTable = engine1.NewTable(paymentDecode, paymentEncodeID, engine1.Spec
 		paymentByCurrency,
 	},
 	Cache: hotrepoCache(),
-	SQL: engine1.SQL{
-		List:   paymentListSQL,
-		Count:  paymentCountSQL,
-		Insert: paymentInsertSQL,
-		Lock:   paymentLockSQL,
-		Update: paymentUpdateSQL,
-		Delete: paymentDeleteSQL,
-	},
 })
 
 func paymentDecode(data string) (row Payment, _ error) {

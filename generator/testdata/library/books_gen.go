@@ -52,13 +52,21 @@ type BookAdd struct {
 
 // BookEdit is a change to a row. Only the fields that are given are written.
 type BookEdit struct {
+	// Binding invalidates, if the value changes:
+	//   - all lists that use binding
 	Binding runtime.Opt[Binding] `json:"binding,omitzero"`
 
 	// Price must be at least 0.
+	// It invalidates, if the value changes:
+	//   - all lists that use price
 	Price runtime.Opt[*decimal.Decimal] `json:"price,omitzero"`
 
+	// Tags invalidates, if the value changes:
+	//   - all lists that use tags
 	Tags runtime.Opt[[]string] `json:"tags,omitzero"`
 
+	// Secret invalidates, if the value changes:
+	//   - GetBySecret of its values
 	Secret runtime.Opt[uuid.UUID] `json:"secret,omitzero"`
 
 	// IfVersion fails the edit with ErrVersionMismatch unless version has this value.
@@ -117,18 +125,33 @@ type BookRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where BookWhere) iter.Seq2[Book, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetBySecret of its values
+	//   - all lists
 	Add(ctx context.Context, add BookAdd) (Book, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []BookAdd) ([]Book, error)
 	// UpsertByID writes the given fields to the row that has this isbn, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add BookAdd) (Book, error)
 	// UpsertBySecret writes the given fields to the row that has this secret, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertBySecret(ctx context.Context, add BookAdd) (Book, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id string, edit BookEdit) (Book, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of copies, by cascade
 	Remove(ctx context.Context, id string, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of copies, by cascade
 	RemoveMany(ctx context.Context, ids []string) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -222,17 +245,7 @@ const bookBySecretSQL = `SELECT` + bookColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "books" AS t ON t."secret" = k.v1::uuid`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	bookListSQL   = `SELECT` + bookColumnsSQL + `FROM "books" AS t WHERE %s`
-	bookCountSQL  = `SELECT count(*) FROM "books" AS t WHERE %s`
-	bookInsertSQL = `INSERT INTO "books" AS t (%s) VALUES %s%s RETURNING` + bookColumnsSQL
-	bookLockSQL   = `SELECT` + bookColumnsSQL + `%s FROM "books" AS t WHERE %s FOR NO KEY UPDATE`
-	bookUpdateSQL = `UPDATE "books" AS t SET %s WHERE %s RETURNING` + bookColumnsSQL
-	bookDeleteSQL = `DELETE FROM "books" AS t WHERE %s RETURNING` + bookColumnsSQL
-)
-
-var bookColIsbn = engine.NewColumn("isbn", "bpchar", codec.Char, 0).MaxLength(13)
+var bookColIsbn = engine.NewColumn("isbn", "bpchar", codec.Char, engine.Ordinary).MaxLength(13)
 var bookColBinding = engine.NewColumn("binding", "\"binding\"", bindingCodec, engine.Listed)
 var bookColPrice = engine.NewColumn("price", "numeric", codec.Numeric, engine.Nullable|engine.Listed|engine.Sortable).Min("0")
 var bookColTags = engine.NewColumn("tags", "text[]", codec.Array(codec.Text), engine.Listed)
@@ -243,7 +256,9 @@ var bookByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{bookColIsbn}, SQL:
 var bookBySecret = &engine.Lookup{Name: "Secret", Parts: []engine.Ref{bookColSecret}, SQL: bookBySecretSQL}
 
 var bookTable = engine.NewTable(bookDecode, bookEncodeID, engine.Spec{
-	Name: "books",
+	Name:   "books",
+	From:   `"books"`,
+	Select: bookColumnsSQL,
 	Columns: []engine.Ref{
 		bookColIsbn,
 		bookColBinding,
@@ -261,14 +276,6 @@ var bookTable = engine.NewTable(bookDecode, bookEncodeID, engine.Spec{
 		c.ExpireAt = 3 * time.Hour
 		c.ExpireZone = "Europe/Paris"
 	}),
-	SQL: engine.SQL{
-		List:   bookListSQL,
-		Count:  bookCountSQL,
-		Insert: bookInsertSQL,
-		Lock:   bookLockSQL,
-		Update: bookUpdateSQL,
-		Delete: bookDeleteSQL,
-	},
 })
 
 func bookDecode(data string) (row Book, _ error) {

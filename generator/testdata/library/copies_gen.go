@@ -42,6 +42,9 @@ type CopyAdd struct {
 
 // CopyEdit is a change to a row. Only the fields that are given are written.
 type CopyEdit struct {
+	// Shelf invalidates, if the value changes:
+	//   - lists of its shelf
+	//   - unscoped lists that use shelf
 	Shelf runtime.Opt[string] `json:"shelf,omitzero"`
 }
 
@@ -90,16 +93,26 @@ type CopyRepository interface {
 	// ListByIsbn returns, for each of parents, the rows that refer to it, in the default order.
 	ListByIsbn(ctx context.Context, parents []Book) ([][]Copy, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - unscoped lists
+	//   - lists of its shelf
 	Add(ctx context.Context, add CopyAdd) (Copy, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []CopyAdd) ([]Copy, error)
 	// UpsertByID writes the given fields to the row that has this isbn and number, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add CopyAdd) (Copy, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id CopyKey, edit CopyEdit) (Copy, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id CopyKey, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []CopyKey) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -189,25 +202,17 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "copies" AS t ON t."isbn" = k.v1::bpchar
 ORDER BY t."isbn", t."number"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	copyListSQL   = `SELECT` + copyColumnsSQL + `FROM "copies" AS t WHERE %s`
-	copyCountSQL  = `SELECT count(*) FROM "copies" AS t WHERE %s`
-	copyInsertSQL = `INSERT INTO "copies" AS t (%s) VALUES %s%s RETURNING` + copyColumnsSQL
-	copyLockSQL   = `SELECT` + copyColumnsSQL + `%s FROM "copies" AS t WHERE %s FOR NO KEY UPDATE`
-	copyUpdateSQL = `UPDATE "copies" AS t SET %s WHERE %s RETURNING` + copyColumnsSQL
-	copyDeleteSQL = `DELETE FROM "copies" AS t WHERE %s RETURNING` + copyColumnsSQL
-)
-
 var copyColIsbn = engine.NewColumn("isbn", "bpchar", codec.Char, engine.Listed).MaxLength(13)
-var copyColNumber = engine.NewColumn("number", "bigint", codec.Int16, 0)
+var copyColNumber = engine.NewColumn("number", "bigint", codec.Int16, engine.Ordinary)
 var copyColShelf = engine.NewColumn("shelf", "text", codec.Text, engine.Listed|engine.Scope)
 
 var copyByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{copyColIsbn, copyColNumber}, SQL: copyByIDSQL}
 var copyUnderIsbn = &engine.Lookup{Name: "Isbn", Parts: []engine.Ref{copyColIsbn}, SQL: copyUnderIsbnSQL}
 
 var copyTable = engine.NewTable(copyDecode, copyEncodeID, engine.Spec{
-	Name: "copies",
+	Name:   "copies",
+	From:   `"copies"`,
+	Select: copyColumnsSQL,
 	Columns: []engine.Ref{
 		copyColIsbn,
 		copyColNumber,
@@ -221,14 +226,6 @@ var copyTable = engine.NewTable(copyDecode, copyEncodeID, engine.Spec{
 		{Parent: "books", References: []string{"isbn"}, Columns: []string{"isbn"}, OnDelete: engine.Deletes, OnUpdate: engine.Updates},
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   copyListSQL,
-		Count:  copyCountSQL,
-		Insert: copyInsertSQL,
-		Lock:   copyLockSQL,
-		Update: copyUpdateSQL,
-		Delete: copyDeleteSQL,
-	},
 })
 
 var copyToIsbn = engine.Relation[Copy, Book]{

@@ -75,23 +75,15 @@ const totalColumnsSQL = `
 	  t."copies"
 `
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	totalListSQL  = `SELECT` + totalColumnsSQL + `FROM "totals" AS t WHERE %s`
-	totalCountSQL = `SELECT count(*) FROM "totals" AS t WHERE %s`
-)
-
-var totalColCopies = engine.NewColumn("copies", "bigint", codec.Int64, 0)
+var totalColCopies = engine.NewColumn("copies", "bigint", codec.Int64, engine.Ordinary)
 
 var totalTable = engine.NewTable[Total, struct{}](totalDecode, nil, engine.Spec{
-	Name: "totals",
-	View: true,
+	Name:   "totals",
+	From:   `"totals"`,
+	Select: totalColumnsSQL,
+	View:   true,
 	Columns: []engine.Ref{
 		totalColCopies,
-	},
-	SQL: engine.SQL{
-		List:  totalListSQL,
-		Count: totalCountSQL,
 	},
 })
 

@@ -55,8 +55,10 @@ type VisitRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where VisitWhere) iter.Seq2[Visit, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates nothing.
 	Add(ctx context.Context, add VisitAdd) (Visit, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates nothing.
 	AddMany(ctx context.Context, adds []VisitAdd) ([]Visit, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -99,24 +101,14 @@ const visitColumnsSQL = `
 	  t."day"
 `
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	visitListSQL   = `SELECT` + visitColumnsSQL + `FROM "visits" AS t WHERE %s`
-	visitCountSQL  = `SELECT count(*) FROM "visits" AS t WHERE %s`
-	visitInsertSQL = `INSERT INTO "visits" AS t (%s) VALUES %s%s RETURNING` + visitColumnsSQL
-)
-
-var visitColDay = engine.NewColumn("day", "date", codec.Date, 0)
+var visitColDay = engine.NewColumn("day", "date", codec.Date, engine.Ordinary)
 
 var visitTable = engine.NewTable[Visit, struct{}](visitDecode, nil, engine.Spec{
-	Name: "visits",
+	Name:   "visits",
+	From:   `"visits"`,
+	Select: visitColumnsSQL,
 	Columns: []engine.Ref{
 		visitColDay,
-	},
-	SQL: engine.SQL{
-		List:   visitListSQL,
-		Count:  visitCountSQL,
-		Insert: visitInsertSQL,
 	},
 })
 

@@ -53,14 +53,27 @@ type AccountAdd struct {
 
 // AccountEdit is a change to a row. Only the fields that are given are written.
 type AccountEdit struct {
+	// Email invalidates, if the value changes:
+	//   - unscoped lists that use email
+	//   - lists of its realm that use email
 	Email runtime.Opt[string] `json:"email,omitzero"`
 
+	// Handle invalidates, if the value changes:
+	//   - unscoped lists that use handle
+	//   - lists of its realm that use handle
 	Handle runtime.Opt[*string] `json:"handle,omitzero"`
 
+	// Phone invalidates, if the value changes:
+	//   - GetByPhone of its values
 	Phone runtime.Opt[*string] `json:"phone,omitzero"`
 
+	// Token invalidates, if the value changes:
+	//   - GetByToken of its values
 	Token runtime.Opt[*string] `json:"token,omitzero"`
 
+	// Realm invalidates, if the value changes:
+	//   - lists of its realm
+	//   - unscoped lists that use realm
 	Realm runtime.Opt[*string] `json:"realm,omitzero"`
 }
 
@@ -113,28 +126,46 @@ type AccountRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where AccountWhere) iter.Seq2[Account, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByPhone of its values
+	//   - GetByToken of its values
+	//   - unscoped lists
+	//   - lists of its realm
 	Add(ctx context.Context, add AccountAdd) (Account, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []AccountAdd) ([]Account, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add AccountAdd) (Account, error)
 	// UpsertByHandle writes the given fields to the row that has this handle, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByHandle(ctx context.Context, add AccountAdd) (Account, error)
 	// UpsertByPhone writes the given fields to the row that has this phone, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByPhone(ctx context.Context, add AccountAdd) (Account, error)
 	// UpsertByToken writes the given fields to the row that has this token, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByToken(ctx context.Context, add AccountAdd) (Account, error)
 	// UpsertByEmail writes the given fields to the row that has this email (in any letter case), or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByEmail(ctx context.Context, add AccountAdd) (Account, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id uuid.UUID, edit AccountEdit) (Account, error)
 	// Remove marks the row as deleted, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id uuid.UUID, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []uuid.UUID) (int64, error)
 	// Restore brings back a removed row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Restore(ctx context.Context, id uuid.UUID) (Account, error)
 	// Purge deletes the row for good, whether or not it was removed.
+	// It invalidates what Add does.
 	Purge(ctx context.Context, id uuid.UUID) error
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -280,17 +311,7 @@ const accountByEmailSQL = `SELECT` + accountColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "account" AS t ON lower(t."email") = lower(k.v1::text) AND t."deleted" = 0`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	accountListSQL   = `SELECT` + accountColumnsSQL + `FROM "account" AS t WHERE t."deleted" = 0 AND %s`
-	accountCountSQL  = `SELECT count(*) FROM "account" AS t WHERE t."deleted" = 0 AND %s`
-	accountInsertSQL = `INSERT INTO "account" AS t (%s) VALUES %s%s RETURNING` + accountColumnsSQL
-	accountLockSQL   = `SELECT` + accountColumnsSQL + `%s FROM "account" AS t WHERE %s FOR NO KEY UPDATE`
-	accountUpdateSQL = `UPDATE "account" AS t SET %s WHERE %s RETURNING` + accountColumnsSQL
-	accountDeleteSQL = `DELETE FROM "account" AS t WHERE %s RETURNING` + accountColumnsSQL
-)
-
-var accountColID = engine.NewColumn("id", "uuid", codec.UUID, 0)
+var accountColID = engine.NewColumn("id", "uuid", codec.UUID, engine.Ordinary)
 var accountColEmail = engine.NewColumn("email", "text", codec.Text, engine.Listed)
 var accountColHandle = engine.NewColumn("handle", "citext", codec.Opaque, engine.Nullable|engine.Listed)
 var accountColPhone = engine.NewColumn("phone", "text", codec.Text, engine.Nullable)
@@ -306,7 +327,9 @@ var accountByToken = &engine.Lookup{Name: "Token", Parts: []engine.Ref{accountCo
 var accountByEmail = &engine.Lookup{Name: "Email", Parts: []engine.Ref{accountColEmail.Lower()}, SQL: accountByEmailSQL}
 
 var accountTable = engine.NewTable(accountDecode, accountEncodeID, engine.Spec{
-	Name: "account",
+	Name:   "account",
+	From:   `"account"`,
+	Select: accountColumnsSQL,
 	Columns: []engine.Ref{
 		accountColID,
 		accountColEmail,
@@ -327,14 +350,6 @@ var accountTable = engine.NewTable(accountDecode, accountEncodeID, engine.Spec{
 	Cache: hotrepoCache(func(c *engine.Cache) {
 		c.Capture = true
 	}),
-	SQL: engine.SQL{
-		List:   accountListSQL,
-		Count:  accountCountSQL,
-		Insert: accountInsertSQL,
-		Lock:   accountLockSQL,
-		Update: accountUpdateSQL,
-		Delete: accountDeleteSQL,
-	},
 })
 
 func accountDecode(data string) (row Account, _ error) {

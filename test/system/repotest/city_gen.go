@@ -76,16 +76,28 @@ type CityRepository interface {
 	// ListByCountry returns, for each of parents, the rows that refer to it, in the default order.
 	ListByCountry(ctx context.Context, parents []Country) ([][]City, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates nothing.
 	Add(ctx context.Context, add CityAdd) (City, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates nothing.
 	AddMany(ctx context.Context, adds []CityAdd) ([]City, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add CityAdd) (City, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates only what its fields' comments say.
 	Edit(ctx context.Context, id int32, edit CityEdit) (City, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates:
+	//   - all of house, by cascade
+	//   - all of street, by cascade
+	//   - all of tenant, by cascade
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates:
+	//   - all of house, by cascade
+	//   - all of street, by cascade
+	//   - all of tenant, by cascade
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -174,24 +186,16 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "city" AS t ON t."country_id" = k.v1::bigint
 ORDER BY t."id"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	cityListSQL   = `SELECT` + cityColumnsSQL + `FROM "city" AS t WHERE %s`
-	cityCountSQL  = `SELECT count(*) FROM "city" AS t WHERE %s`
-	cityInsertSQL = `INSERT INTO "city" AS t (%s) VALUES %s%s RETURNING` + cityColumnsSQL
-	cityLockSQL   = `SELECT` + cityColumnsSQL + `%s FROM "city" AS t WHERE %s FOR NO KEY UPDATE`
-	cityUpdateSQL = `UPDATE "city" AS t SET %s WHERE %s RETURNING` + cityColumnsSQL
-	cityDeleteSQL = `DELETE FROM "city" AS t WHERE %s RETURNING` + cityColumnsSQL
-)
-
-var cityColID = engine.NewColumn("id", "bigint", codec.Int32, 0)
+var cityColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
 var cityColCountryID = engine.NewColumn("country_id", "bigint", codec.Int32, engine.Listed)
 
 var cityByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{cityColID}, SQL: cityByIDSQL}
 var cityUnderCountry = &engine.Lookup{Name: "Country", Parts: []engine.Ref{cityColCountryID}, SQL: cityUnderCountrySQL}
 
 var cityTable = engine.NewTable(cityDecode, cityEncodeID, engine.Spec{
-	Name: "city",
+	Name:   "city",
+	From:   `"city"`,
+	Select: cityColumnsSQL,
 	Columns: []engine.Ref{
 		cityColID,
 		cityColCountryID,
@@ -202,14 +206,6 @@ var cityTable = engine.NewTable(cityDecode, cityEncodeID, engine.Spec{
 	},
 	Cascades: []engine.Cascade{
 		{Parent: "country", References: []string{"id"}, Columns: []string{"country_id"}, OnDelete: engine.Deletes},
-	},
-	SQL: engine.SQL{
-		List:   cityListSQL,
-		Count:  cityCountSQL,
-		Insert: cityInsertSQL,
-		Lock:   cityLockSQL,
-		Update: cityUpdateSQL,
-		Delete: cityDeleteSQL,
 	},
 })
 

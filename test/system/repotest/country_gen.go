@@ -31,6 +31,9 @@ type CountryAdd struct {
 
 // CountryEdit is a change to a row. Only the fields that are given are written.
 type CountryEdit struct {
+	// Code invalidates, if the value changes:
+	//   - GetByCode of its values
+	//   - all of tenant, by cascade
 	Code runtime.Opt[string] `json:"code,omitzero"`
 }
 
@@ -75,18 +78,37 @@ type CountryRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where CountryWhere) iter.Seq2[Country, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByCode of its values
+	//   - all lists
 	Add(ctx context.Context, add CountryAdd) (Country, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []CountryAdd) ([]Country, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add CountryAdd) (Country, error)
 	// UpsertByCode writes the given fields to the row that has this code, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByCode(ctx context.Context, add CountryAdd) (Country, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int32, edit CountryEdit) (Country, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of house, by cascade
+	//   - all of street, by cascade
+	//   - all of tenant, by cascade
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of house, by cascade
+	//   - all of street, by cascade
+	//   - all of tenant, by cascade
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -176,24 +198,16 @@ const countryByCodeSQL = `SELECT` + countryColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "country" AS t ON t."code" = k.v1::text`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	countryListSQL   = `SELECT` + countryColumnsSQL + `FROM "country" AS t WHERE %s`
-	countryCountSQL  = `SELECT count(*) FROM "country" AS t WHERE %s`
-	countryInsertSQL = `INSERT INTO "country" AS t (%s) VALUES %s%s RETURNING` + countryColumnsSQL
-	countryLockSQL   = `SELECT` + countryColumnsSQL + `%s FROM "country" AS t WHERE %s FOR NO KEY UPDATE`
-	countryUpdateSQL = `UPDATE "country" AS t SET %s WHERE %s RETURNING` + countryColumnsSQL
-	countryDeleteSQL = `DELETE FROM "country" AS t WHERE %s RETURNING` + countryColumnsSQL
-)
-
-var countryColID = engine.NewColumn("id", "bigint", codec.Int32, 0)
-var countryColCode = engine.NewColumn("code", "text", codec.Text, 0)
+var countryColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
+var countryColCode = engine.NewColumn("code", "text", codec.Text, engine.Ordinary)
 
 var countryByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{countryColID}, SQL: countryByIDSQL}
 var countryByCode = &engine.Lookup{Name: "Code", Parts: []engine.Ref{countryColCode}, SQL: countryByCodeSQL}
 
 var countryTable = engine.NewTable(countryDecode, countryEncodeID, engine.Spec{
-	Name: "country",
+	Name:   "country",
+	From:   `"country"`,
+	Select: countryColumnsSQL,
 	Columns: []engine.Ref{
 		countryColID,
 		countryColCode,
@@ -207,14 +221,6 @@ var countryTable = engine.NewTable(countryDecode, countryEncodeID, engine.Spec{
 		c.ExpireAt = 4 * time.Hour
 		c.ExpireZone = "Asia/Kathmandu"
 	}),
-	SQL: engine.SQL{
-		List:   countryListSQL,
-		Count:  countryCountSQL,
-		Insert: countryInsertSQL,
-		Lock:   countryLockSQL,
-		Update: countryUpdateSQL,
-		Delete: countryDeleteSQL,
-	},
 })
 
 func countryDecode(data string) (row Country, _ error) {

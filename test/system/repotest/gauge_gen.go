@@ -46,13 +46,24 @@ type GaugeAdd struct {
 
 // GaugeEdit is a change to a row. Only the fields that are given are written.
 type GaugeEdit struct {
+	// Name invalidates, if the value changes:
+	//   - GetByName of its values
 	Name runtime.Opt[string] `json:"name,omitzero"`
 
+	// Panel invalidates, if the value changes:
+	//   - lists of its panel
+	//   - unscoped lists that use panel
 	Panel runtime.Opt[int32] `json:"panel,omitzero"`
 
+	// Level invalidates, if the value changes:
+	//   - unscoped lists that use level
+	//   - lists of its panel that use level
 	Level runtime.Opt[int64] `json:"level,omitzero"`
 
 	// LevelBy adds to level atomically. The sum must keep its rules.
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use level
+	//   - lists of its panel that use level
 	LevelBy runtime.Opt[int64] `json:"level_by,omitzero"`
 
 	Ticks runtime.Opt[int64] `json:"ticks,omitzero"`
@@ -112,18 +123,30 @@ type GaugeRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where GaugeWhere) iter.Seq2[Gauge, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByName of its values
+	//   - unscoped lists
+	//   - lists of its panel
 	Add(ctx context.Context, add GaugeAdd) (Gauge, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []GaugeAdd) ([]Gauge, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add GaugeAdd) (Gauge, error)
 	// UpsertByName writes the given fields to the row that has this name, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByName(ctx context.Context, add GaugeAdd) (Gauge, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int32, edit GaugeEdit) (Gauge, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -216,27 +239,19 @@ const gaugeByNameSQL = `SELECT` + gaugeColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "gauge" AS t ON t."name" = k.v1::text`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	gaugeListSQL   = `SELECT` + gaugeColumnsSQL + `FROM "gauge" AS t WHERE %s`
-	gaugeCountSQL  = `SELECT count(*) FROM "gauge" AS t WHERE %s`
-	gaugeInsertSQL = `INSERT INTO "gauge" AS t (%s) VALUES %s%s RETURNING` + gaugeColumnsSQL
-	gaugeLockSQL   = `SELECT` + gaugeColumnsSQL + `%s FROM "gauge" AS t WHERE %s FOR NO KEY UPDATE`
-	gaugeUpdateSQL = `UPDATE "gauge" AS t SET %s WHERE %s RETURNING` + gaugeColumnsSQL
-	gaugeDeleteSQL = `DELETE FROM "gauge" AS t WHERE %s RETURNING` + gaugeColumnsSQL
-)
-
-var gaugeColID = engine.NewColumn("id", "bigint", codec.Int32, 0).Min("1")
-var gaugeColName = engine.NewColumn("name", "text", codec.Text, 0)
+var gaugeColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary).Min("1")
+var gaugeColName = engine.NewColumn("name", "text", codec.Text, engine.Ordinary)
 var gaugeColPanel = engine.NewColumn("panel", "bigint", codec.Int32, engine.Listed|engine.Scope)
 var gaugeColLevel = engine.NewColumn("level", "bigint", codec.Int64, engine.Listed|engine.Sortable)
-var gaugeColTicks = engine.NewColumn("ticks", "bigint", codec.Int64, 0)
+var gaugeColTicks = engine.NewColumn("ticks", "bigint", codec.Int64, engine.Ordinary)
 
 var gaugeByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{gaugeColID}, SQL: gaugeByIDSQL}
 var gaugeByName = &engine.Lookup{Name: "Name", Parts: []engine.Ref{gaugeColName}, SQL: gaugeByNameSQL}
 
 var gaugeTable = engine.NewTable(gaugeDecode, gaugeEncodeID, engine.Spec{
-	Name: "gauge",
+	Name:   "gauge",
+	From:   `"gauge"`,
+	Select: gaugeColumnsSQL,
 	Columns: []engine.Ref{
 		gaugeColID,
 		gaugeColName,
@@ -249,14 +264,6 @@ var gaugeTable = engine.NewTable(gaugeDecode, gaugeEncodeID, engine.Spec{
 		gaugeByName,
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   gaugeListSQL,
-		Count:  gaugeCountSQL,
-		Insert: gaugeInsertSQL,
-		Lock:   gaugeLockSQL,
-		Update: gaugeUpdateSQL,
-		Delete: gaugeDeleteSQL,
-	},
 })
 
 func gaugeDecode(data string) (row Gauge, _ error) {

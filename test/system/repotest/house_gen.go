@@ -35,8 +35,14 @@ type HouseAdd struct {
 
 // HouseEdit is a change to a row. Only the fields that are given are written.
 type HouseEdit struct {
+	// Name invalidates, if the value changes:
+	//   - unscoped lists that use name
+	//   - lists of its street_id that use name
 	Name runtime.Opt[string] `json:"name,omitzero"`
 
+	// StreetID invalidates, if the value changes:
+	//   - lists of its street_id
+	//   - unscoped lists that use street_id
 	StreetID runtime.Opt[int64] `json:"street_id,omitzero"`
 }
 
@@ -85,16 +91,30 @@ type HouseRepository interface {
 	// ListByStreet returns, for each of parents, the rows that refer to it, in the default order.
 	ListByStreet(ctx context.Context, parents []Street) ([][]House, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - unscoped lists
+	//   - lists of its street_id
 	Add(ctx context.Context, add HouseAdd) (House, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []HouseAdd) ([]House, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add HouseAdd) (House, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int32, edit HouseEdit) (House, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of tenant, by cascade
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of tenant, by cascade
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -184,17 +204,7 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "house" AS t ON t."street_id" = k.v1::bigint
 ORDER BY t."name", t."id"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	houseListSQL   = `SELECT` + houseColumnsSQL + `FROM "house" AS t WHERE %s`
-	houseCountSQL  = `SELECT count(*) FROM "house" AS t WHERE %s`
-	houseInsertSQL = `INSERT INTO "house" AS t (%s) VALUES %s%s RETURNING` + houseColumnsSQL
-	houseLockSQL   = `SELECT` + houseColumnsSQL + `%s FROM "house" AS t WHERE %s FOR NO KEY UPDATE`
-	houseUpdateSQL = `UPDATE "house" AS t SET %s WHERE %s RETURNING` + houseColumnsSQL
-	houseDeleteSQL = `DELETE FROM "house" AS t WHERE %s RETURNING` + houseColumnsSQL
-)
-
-var houseColID = engine.NewColumn("id", "bigint", codec.Int32, 0)
+var houseColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
 var houseColName = engine.NewColumn("name", "text", codec.Text, engine.Listed)
 var houseColStreetID = engine.NewColumn("street_id", "bigint", codec.Int64, engine.Listed|engine.Scope)
 
@@ -202,7 +212,9 @@ var houseByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{houseColID}, SQL:
 var houseUnderStreet = &engine.Lookup{Name: "Street", Parts: []engine.Ref{houseColStreetID}, SQL: houseUnderStreetSQL}
 
 var houseTable = engine.NewTable(houseDecode, houseEncodeID, engine.Spec{
-	Name: "house",
+	Name:   "house",
+	From:   `"house"`,
+	Select: houseColumnsSQL,
 	Columns: []engine.Ref{
 		houseColID,
 		houseColName,
@@ -217,14 +229,6 @@ var houseTable = engine.NewTable(houseDecode, houseEncodeID, engine.Spec{
 	},
 	Order: []string{"name"},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   houseListSQL,
-		Count:  houseCountSQL,
-		Insert: houseInsertSQL,
-		Lock:   houseLockSQL,
-		Update: houseUpdateSQL,
-		Delete: houseDeleteSQL,
-	},
 })
 
 var houseToStreet = engine.Relation[House, Street]{

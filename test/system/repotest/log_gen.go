@@ -66,8 +66,10 @@ type LogRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where LogWhere) iter.Seq2[Log, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates nothing.
 	Add(ctx context.Context, add LogAdd) (Log, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates nothing.
 	AddMany(ctx context.Context, adds []LogAdd) ([]Log, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -111,26 +113,16 @@ const logColumnsSQL = `
 	, t."line"
 `
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	logListSQL   = `SELECT` + logColumnsSQL + `FROM "log" AS t WHERE %s`
-	logCountSQL  = `SELECT count(*) FROM "log" AS t WHERE %s`
-	logInsertSQL = `INSERT INTO "log" AS t (%s) VALUES %s%s RETURNING` + logColumnsSQL
-)
-
 var logColLevel = engine.NewColumn("level", "bigint", codec.Int32, engine.Listed|engine.Sortable)
-var logColLine = engine.NewColumn("line", "text", codec.Text, 0)
+var logColLine = engine.NewColumn("line", "text", codec.Text, engine.Ordinary)
 
 var logTable = engine.NewTable[Log, struct{}](logDecode, nil, engine.Spec{
-	Name: "log",
+	Name:   "log",
+	From:   `"log"`,
+	Select: logColumnsSQL,
 	Columns: []engine.Ref{
 		logColLevel,
 		logColLine,
-	},
-	SQL: engine.SQL{
-		List:   logListSQL,
-		Count:  logCountSQL,
-		Insert: logInsertSQL,
 	},
 })
 

@@ -86,25 +86,17 @@ const loudLogColumnsSQL = `
 	, t."line"
 `
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	loudLogListSQL  = `SELECT` + loudLogColumnsSQL + `FROM "loud_log" AS t WHERE %s`
-	loudLogCountSQL = `SELECT count(*) FROM "loud_log" AS t WHERE %s`
-)
-
 var loudLogColLevel = engine.NewColumn("level", "bigint", codec.Int32, engine.Listed|engine.Sortable)
-var loudLogColLine = engine.NewColumn("line", "text", codec.Text, 0)
+var loudLogColLine = engine.NewColumn("line", "text", codec.Text, engine.Ordinary)
 
 var loudLogTable = engine.NewTable[LoudLog, struct{}](loudLogDecode, nil, engine.Spec{
-	Name: "loud_log",
-	View: true,
+	Name:   "loud_log",
+	From:   `"loud_log"`,
+	Select: loudLogColumnsSQL,
+	View:   true,
 	Columns: []engine.Ref{
 		loudLogColLevel,
 		loudLogColLine,
-	},
-	SQL: engine.SQL{
-		List:  loudLogListSQL,
-		Count: loudLogCountSQL,
 	},
 })
 

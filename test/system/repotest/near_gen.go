@@ -47,13 +47,24 @@ type NearAdd struct {
 
 // NearEdit is a change to a row. Only the fields that are given are written.
 type NearEdit struct {
+	// Name invalidates, if the value changes:
+	//   - GetByName of its values
 	Name runtime.Opt[string] `json:"name,omitzero"`
 
+	// Panel invalidates, if the value changes:
+	//   - lists of its panel
+	//   - unscoped lists that use panel
 	Panel runtime.Opt[int32] `json:"panel,omitzero"`
 
+	// Level invalidates, if the value changes:
+	//   - unscoped lists that use level
+	//   - lists of its panel that use level
 	Level runtime.Opt[int64] `json:"level,omitzero"`
 
 	// LevelBy adds to level atomically. The sum must keep its rules.
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use level
+	//   - lists of its panel that use level
 	LevelBy runtime.Opt[int64] `json:"level_by,omitzero"`
 
 	Ticks runtime.Opt[int64] `json:"ticks,omitzero"`
@@ -113,18 +124,30 @@ type NearRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where NearWhere) iter.Seq2[Near, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByName of its values
+	//   - unscoped lists
+	//   - lists of its panel
 	Add(ctx context.Context, add NearAdd) (Near, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []NearAdd) ([]Near, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add NearAdd) (Near, error)
 	// UpsertByName writes the given fields to the row that has this name, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByName(ctx context.Context, add NearAdd) (Near, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int32, edit NearEdit) (Near, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -217,27 +240,19 @@ const nearByNameSQL = `SELECT` + nearColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "near" AS t ON t."name" = k.v1::text`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	nearListSQL   = `SELECT` + nearColumnsSQL + `FROM "near" AS t WHERE %s`
-	nearCountSQL  = `SELECT count(*) FROM "near" AS t WHERE %s`
-	nearInsertSQL = `INSERT INTO "near" AS t (%s) VALUES %s%s RETURNING` + nearColumnsSQL
-	nearLockSQL   = `SELECT` + nearColumnsSQL + `%s FROM "near" AS t WHERE %s FOR NO KEY UPDATE`
-	nearUpdateSQL = `UPDATE "near" AS t SET %s WHERE %s RETURNING` + nearColumnsSQL
-	nearDeleteSQL = `DELETE FROM "near" AS t WHERE %s RETURNING` + nearColumnsSQL
-)
-
-var nearColID = engine.NewColumn("id", "bigint", codec.Int32, 0).Min("1")
-var nearColName = engine.NewColumn("name", "text", codec.Text, 0)
+var nearColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary).Min("1")
+var nearColName = engine.NewColumn("name", "text", codec.Text, engine.Ordinary)
 var nearColPanel = engine.NewColumn("panel", "bigint", codec.Int32, engine.Listed|engine.Scope)
 var nearColLevel = engine.NewColumn("level", "bigint", codec.Int64, engine.Listed|engine.Sortable)
-var nearColTicks = engine.NewColumn("ticks", "bigint", codec.Int64, 0)
+var nearColTicks = engine.NewColumn("ticks", "bigint", codec.Int64, engine.Ordinary)
 
 var nearByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{nearColID}, SQL: nearByIDSQL}
 var nearByName = &engine.Lookup{Name: "Name", Parts: []engine.Ref{nearColName}, SQL: nearByNameSQL}
 
 var nearTable = engine.NewTable(nearDecode, nearEncodeID, engine.Spec{
-	Name: "near",
+	Name:   "near",
+	From:   `"near"`,
+	Select: nearColumnsSQL,
 	Columns: []engine.Ref{
 		nearColID,
 		nearColName,
@@ -253,14 +268,6 @@ var nearTable = engine.NewTable(nearDecode, nearEncodeID, engine.Spec{
 		c.LocalRows = 100
 		c.MaxStale = 1 * time.Second
 	}),
-	SQL: engine.SQL{
-		List:   nearListSQL,
-		Count:  nearCountSQL,
-		Insert: nearInsertSQL,
-		Lock:   nearLockSQL,
-		Update: nearUpdateSQL,
-		Delete: nearDeleteSQL,
-	},
 }).ClonedBy(func(kept *Near) Near {
 	row := *kept
 	return row

@@ -63,17 +63,25 @@ type OddAdd struct {
 
 // OddEdit is a change to a row. Only the fields that are given are written.
 type OddEdit struct {
+	// Select invalidates, if the value changes:
+	//   - GetBySelectAndPair of its values
 	Select runtime.Opt[string] `json:"Select,omitzero"`
 
+	// Pair invalidates, if the value changes:
+	//   - GetBySelectAndPair of its values
 	Pair runtime.Opt[int32] `json:"Pair,omitzero"`
 
 	// Long must be at most 9.
 	Long runtime.Opt[int32] `json:"a_column_whose_name_leaves_no_room_for_the_name_of_its_rule,omitzero"`
 
+	// Wait invalidates, if the value changes:
+	//   - all lists that use wait
 	Wait runtime.Opt[time.Duration] `json:"wait,omitzero"`
 
 	Until runtime.Opt[*pgtype.Timestamptz] `json:"until,omitzero"`
 
+	// Cents invalidates, if the value changes:
+	//   - GetByCents of its values
 	Cents runtime.Opt[*decimal.Decimal] `json:"cents,omitzero"`
 
 	Small runtime.Opt[int16] `json:"small,omitzero"`
@@ -127,20 +135,33 @@ type OddRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where OddWhere) iter.Seq2[Odd, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByCents of its values
+	//   - GetBySelectAndPair of its values
+	//   - all lists
 	Add(ctx context.Context, add OddAdd) (Odd, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []OddAdd) ([]Odd, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add OddAdd) (Odd, error)
 	// UpsertByCents writes the given fields to the row that has this cents, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByCents(ctx context.Context, add OddAdd) (Odd, error)
 	// UpsertBySelectAndPair writes the given fields to the row that has this Se"lect and a, b, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertBySelectAndPair(ctx context.Context, add OddAdd) (Odd, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int32, edit OddEdit) (Odd, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -241,41 +262,33 @@ const oddColumnsSQL = `
 
 const oddByIDSQL = `SELECT` + oddColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "odd"."Order 100%%" AS t ON t."id" = k.v1::bigint`
+JOIN "odd"."Order 100%" AS t ON t."id" = k.v1::bigint`
 
 const oddByCentsSQL = `SELECT` + oddColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "odd"."Order 100%%" AS t ON t."cents" = k.v1::numeric`
+JOIN "odd"."Order 100%" AS t ON t."cents" = k.v1::numeric`
 
 const oddBySelectAndPairSQL = `SELECT` + oddColumnsSQL + `, k.n
 FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k (v1, v2, n)
-JOIN "odd"."Order 100%%" AS t ON t."Se""lect" = k.v1::text AND t."a, b" = k.v2::bigint`
+JOIN "odd"."Order 100%" AS t ON t."Se""lect" = k.v1::text AND t."a, b" = k.v2::bigint`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	oddListSQL   = `SELECT` + oddColumnsSQL + `FROM "odd"."Order 100%%" AS t WHERE %s`
-	oddCountSQL  = `SELECT count(*) FROM "odd"."Order 100%%" AS t WHERE %s`
-	oddInsertSQL = `INSERT INTO "odd"."Order 100%%" AS t (%s) VALUES %s%s RETURNING` + oddColumnsSQL
-	oddLockSQL   = `SELECT` + oddColumnsSQL + `%s FROM "odd"."Order 100%%" AS t WHERE %s FOR NO KEY UPDATE`
-	oddUpdateSQL = `UPDATE "odd"."Order 100%%" AS t SET %s WHERE %s RETURNING` + oddColumnsSQL
-	oddDeleteSQL = `DELETE FROM "odd"."Order 100%%" AS t WHERE %s RETURNING` + oddColumnsSQL
-)
-
-var oddColID = engine.NewColumn("id", "bigint", codec.Int32, 0)
-var oddColSelect = engine.NewColumn("Se\"lect", "text", codec.Text, 0).Default(`''`)
-var oddColPair = engine.NewColumn("a, b", "bigint", codec.Int32, 0).Default(`0`)
-var oddColLong = engine.NewColumn("a_column_whose_name_leaves_no_room_for_the_name_of_its_rule", "bigint", codec.Int32, 0).Max("9")
+var oddColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
+var oddColSelect = engine.NewColumn("Se\"lect", "text", codec.Text, engine.Ordinary).Default(`''`)
+var oddColPair = engine.NewColumn("a, b", "bigint", codec.Int32, engine.Ordinary).Default(`0`)
+var oddColLong = engine.NewColumn("a_column_whose_name_leaves_no_room_for_the_name_of_its_rule", "bigint", codec.Int32, engine.Ordinary).Max("9")
 var oddColWait = engine.As(engine.NewColumn("wait", "bigint", codec.Int64, engine.Listed), codec.Convert(codec.Int64, func(v int64) time.Duration { return time.Duration(v) }, func(v time.Duration) int64 { return int64(v) }))
 var oddColUntil = engine.As(engine.NewColumn("until", "timestamptz", codec.Timestamptz, engine.Nullable), codec.Scanned[pgtype.Timestamptz]("timestamptz"))
 var oddColCents = engine.NewColumn("cents", "numeric", codec.Numeric, engine.Nullable)
-var oddColSmall = engine.NewColumn("small", "bigint", codec.Int16, 0)
+var oddColSmall = engine.NewColumn("small", "bigint", codec.Int16, engine.Ordinary)
 
 var oddByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{oddColID}, SQL: oddByIDSQL}
 var oddByCents = &engine.Lookup{Name: "Cents", Parts: []engine.Ref{oddColCents}, SQL: oddByCentsSQL}
 var oddBySelectAndPair = &engine.Lookup{Name: "SelectAndPair", Parts: []engine.Ref{oddColSelect, oddColPair}, SQL: oddBySelectAndPairSQL}
 
 var oddTable = engine.NewTable(oddDecode, oddEncodeID, engine.Spec{
-	Name: "odd.Order 100%",
+	Name:   "odd.Order 100%",
+	From:   `"odd"."Order 100%"`,
+	Select: oddColumnsSQL,
 	Columns: []engine.Ref{
 		oddColID,
 		oddColSelect,
@@ -292,14 +305,6 @@ var oddTable = engine.NewTable(oddDecode, oddEncodeID, engine.Spec{
 		oddBySelectAndPair,
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   oddListSQL,
-		Count:  oddCountSQL,
-		Insert: oddInsertSQL,
-		Lock:   oddLockSQL,
-		Update: oddUpdateSQL,
-		Delete: oddDeleteSQL,
-	},
 })
 
 func oddDecode(data string) (row Odd, _ error) {

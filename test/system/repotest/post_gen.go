@@ -92,18 +92,33 @@ type PostAdd struct {
 
 // PostEdit is a change to a row. Only the fields that are given are written.
 type PostEdit struct {
+	// Blog invalidates, if the value changes:
+	//   - GetByBlogAndSlug of its values
+	//   - lists of its blog
+	//   - unscoped lists that use blog
 	Blog runtime.Opt[int32] `json:"blog,omitzero"`
 
 	// Slug must be non-empty and at most 20 characters long and a match for ^[a-z0-9-]*$.
+	// It invalidates, if the value changes:
+	//   - GetByBlogAndSlug of its values
 	Slug runtime.Opt[string] `json:"slug,omitzero"`
 
 	// Title must be at least 2 characters long.
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use title
+	//   - lists of its blog that use title
 	Title runtime.Opt[string] `json:"title,omitzero"`
 
 	// State must be one of ["draft" "live"].
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use state
+	//   - lists of its blog that use state
 	State runtime.Opt[string] `json:"state,omitzero"`
 
 	// Rank must be at least 0 and at most 100.
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use rank
+	//   - lists of its blog that use rank
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
 
 	// Likes must be at least 0 and at most 1000.
@@ -177,20 +192,33 @@ type PostRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where PostWhere) iter.Seq2[Post, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByBlogAndSlug of its values
+	//   - unscoped lists
+	//   - lists of its blog
 	Add(ctx context.Context, add PostAdd) (Post, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []PostAdd) ([]Post, error)
 	// UpsertByBlogAndSlug writes the given fields to the row that has this blog and slug, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByBlogAndSlug(ctx context.Context, add PostAdd) (Post, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit PostEdit) (Post, error)
 	// Remove marks the row as deleted, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Restore brings back a removed row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Restore(ctx context.Context, id int64) (Post, error)
 	// Purge deletes the row for good, whether or not it was removed.
+	// It invalidates what Add does.
 	Purge(ctx context.Context, id int64) error
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -300,27 +328,17 @@ const postByBlogAndSlugSQL = `SELECT` + postColumnsSQL + `, k.n
 FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k (v1, v2, n)
 JOIN "post" AS t ON t."blog" = k.v1::bigint AND t."slug" = k.v2::varchar AND t."deleted_at" IS NULL`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	postListSQL   = `SELECT` + postColumnsSQL + `FROM "post" AS t WHERE t."deleted_at" IS NULL AND %s`
-	postCountSQL  = `SELECT count(*) FROM "post" AS t WHERE t."deleted_at" IS NULL AND %s`
-	postInsertSQL = `INSERT INTO "post" AS t (%s) VALUES %s%s RETURNING` + postColumnsSQL
-	postLockSQL   = `SELECT` + postColumnsSQL + `%s FROM "post" AS t WHERE %s FOR NO KEY UPDATE`
-	postUpdateSQL = `UPDATE "post" AS t SET %s WHERE %s RETURNING` + postColumnsSQL
-	postDeleteSQL = `DELETE FROM "post" AS t WHERE %s RETURNING` + postColumnsSQL
-)
-
-var postColID = engine.NewColumn("id", "bigint", codec.Int64, 0).Min("1")
+var postColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary).Min("1")
 var postColBlog = engine.NewColumn("blog", "bigint", codec.Int32, engine.Listed|engine.Scope).Default(`0`)
-var postColSlug = engine.NewColumn("slug", "varchar", codec.Text, 0).Required().MaxLength(20).Pattern(`^[a-z0-9-]*$`, true)
+var postColSlug = engine.NewColumn("slug", "varchar", codec.Text, engine.Ordinary).Required().MaxLength(20).Pattern(`^[a-z0-9-]*$`, true)
 var postColTitle = engine.NewColumn("title", "text", codec.Text, engine.Listed).MinLength(2)
 var postColState = engine.NewColumn("state", "text", codec.Text, engine.Listed).OneOf("draft", "live")
 var postColRank = engine.NewColumn("rank", "bigint", codec.Int32, engine.Listed|engine.Sortable).Min("0").Max("100")
-var postColLikes = engine.NewColumn("likes", "bigint", codec.Int32, 0).Min("0").Max("1000")
+var postColLikes = engine.NewColumn("likes", "bigint", codec.Int32, engine.Ordinary).Min("0").Max("1000")
 var postColNote = engine.NewColumn("note", "text", codec.Text, engine.Nullable)
-var postColTags = engine.NewColumn("tags", "text[]", codec.Array(codec.Text), 0)
-var postColShout = engine.NewColumn("shout", "text", codec.Text, 0)
-var postColOrigin = engine.NewColumn("origin", "text", codec.Text, 0)
+var postColTags = engine.NewColumn("tags", "text[]", codec.Array(codec.Text), engine.Ordinary)
+var postColShout = engine.NewColumn("shout", "text", codec.Text, engine.Ordinary)
+var postColOrigin = engine.NewColumn("origin", "text", codec.Text, engine.Ordinary)
 var postColVersion = engine.NewColumn("version", "bigint", codec.Int32, engine.RowVersion)
 var postColCreatedBy = engine.NewColumn("created_by", "bigint", codec.Int64, engine.CreatedBy)
 var postColUpdatedBy = engine.NewColumn("updated_by", "bigint", codec.Int64, engine.Nullable|engine.UpdatedBy)
@@ -332,7 +350,9 @@ var postByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{postColID}, SQL: p
 var postByBlogAndSlug = &engine.Lookup{Name: "BlogAndSlug", Parts: []engine.Ref{postColBlog, postColSlug}, SQL: postByBlogAndSlugSQL}
 
 var postTable = engine.NewTable(postDecode, postEncodeID, engine.Spec{
-	Name: "post",
+	Name:   "post",
+	From:   `"post"`,
+	Select: postColumnsSQL,
 	Columns: []engine.Ref{
 		postColID,
 		postColBlog,
@@ -358,14 +378,6 @@ var postTable = engine.NewTable(postDecode, postEncodeID, engine.Spec{
 	},
 	Order: []string{"-rank"},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   postListSQL,
-		Count:  postCountSQL,
-		Insert: postInsertSQL,
-		Lock:   postLockSQL,
-		Update: postUpdateSQL,
-		Delete: postDeleteSQL,
-	},
 })
 
 func postDecode(data string) (row Post, _ error) {

@@ -73,16 +73,25 @@ type QuoteRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where QuoteWhere) iter.Seq2[Quote, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - all lists
 	Add(ctx context.Context, add QuoteAdd) (Quote, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []QuoteAdd) ([]Quote, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add QuoteAdd) (Quote, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int32, edit QuoteEdit) (Quote, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -158,23 +167,15 @@ const quoteByIDSQL = `SELECT` + quoteColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "quote" AS t ON t."id" = k.v1::bigint`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	quoteListSQL   = `SELECT` + quoteColumnsSQL + `FROM "quote" AS t WHERE %s`
-	quoteCountSQL  = `SELECT count(*) FROM "quote" AS t WHERE %s`
-	quoteInsertSQL = `INSERT INTO "quote" AS t (%s) VALUES %s%s RETURNING` + quoteColumnsSQL
-	quoteLockSQL   = `SELECT` + quoteColumnsSQL + `%s FROM "quote" AS t WHERE %s FOR NO KEY UPDATE`
-	quoteUpdateSQL = `UPDATE "quote" AS t SET %s WHERE %s RETURNING` + quoteColumnsSQL
-	quoteDeleteSQL = `DELETE FROM "quote" AS t WHERE %s RETURNING` + quoteColumnsSQL
-)
-
-var quoteColID = engine.NewColumn("id", "bigint", codec.Int32, 0)
-var quoteColPrice = engine.NewColumn("price", "bigint", codec.Int32, 0)
+var quoteColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
+var quoteColPrice = engine.NewColumn("price", "bigint", codec.Int32, engine.Ordinary)
 
 var quoteByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{quoteColID}, SQL: quoteByIDSQL}
 
 var quoteTable = engine.NewTable(quoteDecode, quoteEncodeID, engine.Spec{
-	Name: "quote",
+	Name:   "quote",
+	From:   `"quote"`,
+	Select: quoteColumnsSQL,
 	Columns: []engine.Ref{
 		quoteColID,
 		quoteColPrice,
@@ -185,14 +186,6 @@ var quoteTable = engine.NewTable(quoteDecode, quoteEncodeID, engine.Spec{
 		c.ListTTL = 3 * time.Second
 		c.RefreshShare = 0.9
 	}),
-	SQL: engine.SQL{
-		List:   quoteListSQL,
-		Count:  quoteCountSQL,
-		Insert: quoteInsertSQL,
-		Lock:   quoteLockSQL,
-		Update: quoteUpdateSQL,
-		Delete: quoteDeleteSQL,
-	},
 })
 
 func quoteDecode(data string) (row Quote, _ error) {

@@ -50,6 +50,8 @@ type ReadingAdd struct {
 
 // ReadingEdit is a change to a row. Only the fields that are given are written.
 type ReadingEdit struct {
+	// Value invalidates, if the value changes:
+	//   - all lists that use value
 	Value runtime.Opt[int32] `json:"value,omitzero"`
 }
 
@@ -98,16 +100,25 @@ type ReadingRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where ReadingWhere) iter.Seq2[Reading, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - all lists
 	Add(ctx context.Context, add ReadingAdd) (Reading, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []ReadingAdd) ([]Reading, error)
 	// UpsertByID writes the given fields to the row that has this sensor and zone and at, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add ReadingAdd) (Reading, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id ReadingKey, edit ReadingEdit) (Reading, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id ReadingKey, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []ReadingKey) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -185,25 +196,17 @@ const readingByIDSQL = `SELECT` + readingColumnsSQL + `, k.n
 FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS k (v1, v2, v3, n)
 JOIN "reading" AS t ON t."sensor" = k.v1::text AND t."zone" = k.v2::text AND t."at" = k.v3::timestamptz`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	readingListSQL   = `SELECT` + readingColumnsSQL + `FROM "reading" AS t WHERE %s`
-	readingCountSQL  = `SELECT count(*) FROM "reading" AS t WHERE %s`
-	readingInsertSQL = `INSERT INTO "reading" AS t (%s) VALUES %s%s RETURNING` + readingColumnsSQL
-	readingLockSQL   = `SELECT` + readingColumnsSQL + `%s FROM "reading" AS t WHERE %s FOR NO KEY UPDATE`
-	readingUpdateSQL = `UPDATE "reading" AS t SET %s WHERE %s RETURNING` + readingColumnsSQL
-	readingDeleteSQL = `DELETE FROM "reading" AS t WHERE %s RETURNING` + readingColumnsSQL
-)
-
-var readingColSensor = engine.NewColumn("sensor", "text", codec.Text, 0).Required()
-var readingColZone = engine.NewColumn("zone", "text", codec.Text, 0)
-var readingColAt = engine.NewColumn("at", "timestamptz", codec.Timestamptz, 0)
+var readingColSensor = engine.NewColumn("sensor", "text", codec.Text, engine.Ordinary).Required()
+var readingColZone = engine.NewColumn("zone", "text", codec.Text, engine.Ordinary)
+var readingColAt = engine.NewColumn("at", "timestamptz", codec.Timestamptz, engine.Ordinary)
 var readingColValue = engine.NewColumn("value", "bigint", codec.Int32, engine.Listed|engine.Sortable)
 
 var readingByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{readingColSensor, readingColZone, readingColAt}, SQL: readingByIDSQL}
 
 var readingTable = engine.NewTable(readingDecode, readingEncodeID, engine.Spec{
-	Name: "reading",
+	Name:   "reading",
+	From:   `"reading"`,
+	Select: readingColumnsSQL,
 	Columns: []engine.Ref{
 		readingColSensor,
 		readingColZone,
@@ -212,14 +215,6 @@ var readingTable = engine.NewTable(readingDecode, readingEncodeID, engine.Spec{
 	},
 	ByID:  readingByID,
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   readingListSQL,
-		Count:  readingCountSQL,
-		Insert: readingInsertSQL,
-		Lock:   readingLockSQL,
-		Update: readingUpdateSQL,
-		Delete: readingDeleteSQL,
-	},
 })
 
 func readingDecode(data string) (row Reading, _ error) {

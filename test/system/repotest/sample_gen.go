@@ -150,62 +150,164 @@ type SampleAdd struct {
 
 // SampleEdit is a change to a row. Only the fields that are given are written.
 type SampleEdit struct {
+	// Shelf invalidates, if the value changes:
+	//   - lists of its shelf
+	//   - unscoped lists that use shelf
+	//   - lists of its day that use shelf
+	//   - lists of its amount that use shelf
 	Shelf runtime.Opt[int16] `json:"shelf,omitzero"`
 
+	// Code invalidates, if the value changes:
+	//   - GetByCode of its values
 	Code runtime.Opt[*string] `json:"code,omitzero"`
 
+	// Int invalidates, if the value changes:
+	//   - unscoped lists that use int
+	//   - lists of its shelf that use int
+	//   - lists of its day that use int
+	//   - lists of its amount that use int
 	Int runtime.Opt[*int32] `json:"int,omitzero"`
 
 	Big runtime.Opt[*int64] `json:"big,omitzero"`
 
+	// Real invalidates, if the value changes:
+	//   - unscoped lists that use real
+	//   - lists of its shelf that use real
+	//   - lists of its day that use real
+	//   - lists of its amount that use real
 	Real runtime.Opt[*float32] `json:"real,omitzero"`
 
+	// Double invalidates, if the value changes:
+	//   - unscoped lists that use double
+	//   - lists of its shelf that use double
+	//   - lists of its day that use double
+	//   - lists of its amount that use double
 	Double runtime.Opt[*float64] `json:"double,omitzero"`
 
+	// Flag invalidates, if the value changes:
+	//   - unscoped lists that use flag
+	//   - lists of its shelf that use flag
+	//   - lists of its day that use flag
+	//   - lists of its amount that use flag
 	Flag runtime.Opt[*bool] `json:"flag,omitzero"`
 
+	// Words invalidates, if the value changes:
+	//   - unscoped lists that use words
+	//   - lists of its shelf that use words
+	//   - lists of its day that use words
+	//   - lists of its amount that use words
 	Words runtime.Opt[*string] `json:"words,omitzero"`
 
 	// Short must be at most 12 characters long.
 	Short runtime.Opt[*string] `json:"short,omitzero"`
 
 	// Padded must be at most 4 characters long.
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use padded
+	//   - lists of its shelf that use padded
+	//   - lists of its day that use padded
+	//   - lists of its amount that use padded
 	Padded runtime.Opt[*string] `json:"padded,omitzero"`
 
+	// Folded invalidates, if the value changes:
+	//   - unscoped lists that use folded
+	//   - lists of its shelf that use folded
+	//   - lists of its day that use folded
+	//   - lists of its amount that use folded
 	Folded runtime.Opt[*string] `json:"folded,omitzero"`
 
+	// Instant invalidates, if the value changes:
+	//   - unscoped lists that use instant
+	//   - lists of its shelf that use instant
+	//   - lists of its day that use instant
+	//   - lists of its amount that use instant
 	Instant runtime.Opt[*time.Time] `json:"instant,omitzero"`
 
+	// Wall invalidates, if the value changes:
+	//   - unscoped lists that use wall
+	//   - lists of its shelf that use wall
+	//   - lists of its day that use wall
+	//   - lists of its amount that use wall
 	Wall runtime.Opt[*time.Time] `json:"wall,omitzero"`
 
+	// Day invalidates, if the value changes:
+	//   - lists of its day
+	//   - unscoped lists that use day
+	//   - lists of its shelf that use day
+	//   - lists of its amount that use day
 	Day runtime.Opt[*time.Time] `json:"day,omitzero"`
 
+	// Amount invalidates, if the value changes:
+	//   - lists of its amount
+	//   - unscoped lists that use amount
+	//   - lists of its shelf that use amount
+	//   - lists of its day that use amount
 	Amount runtime.Opt[*decimal.Decimal] `json:"amount,omitzero"`
 
 	Price runtime.Opt[*decimal.Decimal] `json:"price,omitzero"`
 
+	// UUID invalidates, if the value changes:
+	//   - unscoped lists that use uuid
+	//   - lists of its shelf that use uuid
+	//   - lists of its day that use uuid
+	//   - lists of its amount that use uuid
 	UUID runtime.Opt[*uuid.UUID] `json:"uuid,omitzero"`
 
+	// Bytes invalidates, if the value changes:
+	//   - unscoped lists that use bytes
+	//   - lists of its shelf that use bytes
+	//   - lists of its day that use bytes
+	//   - lists of its amount that use bytes
 	Bytes runtime.Opt[[]byte] `json:"bytes,omitzero"`
 
 	JSON runtime.Opt[json.RawMessage] `json:"json,omitzero"`
 
 	Jsonb runtime.Opt[json.RawMessage] `json:"jsonb,omitzero"`
 
+	// Mood invalidates, if the value changes:
+	//   - unscoped lists that use mood
+	//   - lists of its shelf that use mood
+	//   - lists of its day that use mood
+	//   - lists of its amount that use mood
 	Mood runtime.Opt[*Mood] `json:"mood,omitzero"`
 
+	// Host invalidates, if the value changes:
+	//   - unscoped lists that use host
+	//   - lists of its shelf that use host
+	//   - lists of its day that use host
+	//   - lists of its amount that use host
 	Host runtime.Opt[*netip.Prefix] `json:"host,omitzero"`
 
 	Net runtime.Opt[*netip.Prefix] `json:"net,omitzero"`
 
+	// Span invalidates, if the value changes:
+	//   - unscoped lists that use span
+	//   - lists of its shelf that use span
+	//   - lists of its day that use span
+	//   - lists of its amount that use span
 	Span runtime.Opt[*pgtype.Interval] `json:"span,omitzero"`
 
+	// Clock invalidates, if the value changes:
+	//   - unscoped lists that use clock
+	//   - lists of its shelf that use clock
+	//   - lists of its day that use clock
+	//   - lists of its amount that use clock
 	Clock runtime.Opt[*pgtype.Time] `json:"clock,omitzero"`
 
 	Range runtime.Opt[*string] `json:"range,omitzero"`
 
+	// Ints invalidates, if the value changes:
+	//   - unscoped lists that use ints
+	//   - lists of its shelf that use ints
+	//   - lists of its day that use ints
+	//   - lists of its amount that use ints
 	Ints runtime.Opt[[]int32] `json:"ints,omitzero"`
 
+	// Texts invalidates, if the value changes:
+	//   - unscoped lists that use texts
+	//   - lists of its shelf that use texts
+	//   - lists of its day that use texts
+	//   - lists of its amount that use texts
 	Texts runtime.Opt[[]string] `json:"texts,omitzero"`
 
 	Moods runtime.Opt[[]Mood] `json:"moods,omitzero"`
@@ -440,16 +542,29 @@ type SampleRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where SampleWhere) iter.Seq2[Sample, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByCode of its values
+	//   - unscoped lists
+	//   - lists of its shelf
+	//   - lists of its day
+	//   - lists of its amount
 	Add(ctx context.Context, add SampleAdd) (Sample, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []SampleAdd) ([]Sample, error)
 	// UpsertByCode writes the given fields to the row that has this code, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByCode(ctx context.Context, add SampleAdd) (Sample, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit SampleEdit) (Sample, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -563,16 +678,6 @@ const sampleByCodeSQL = `SELECT` + sampleColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "sample" AS t ON t."code" = k.v1::text`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	sampleListSQL   = `SELECT` + sampleColumnsSQL + `FROM "sample" AS t WHERE %s`
-	sampleCountSQL  = `SELECT count(*) FROM "sample" AS t WHERE %s`
-	sampleInsertSQL = `INSERT INTO "sample" AS t (%s) VALUES %s%s RETURNING` + sampleColumnsSQL
-	sampleLockSQL   = `SELECT` + sampleColumnsSQL + `%s FROM "sample" AS t WHERE %s FOR NO KEY UPDATE`
-	sampleUpdateSQL = `UPDATE "sample" AS t SET %s WHERE %s RETURNING` + sampleColumnsSQL
-	sampleDeleteSQL = `DELETE FROM "sample" AS t WHERE %s RETURNING` + sampleColumnsSQL
-)
-
 var sampleColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Listed).Min("1")
 var sampleColShelf = engine.NewColumn("shelf", "bigint", codec.Int16, engine.Listed|engine.Scope)
 var sampleColCode = engine.NewColumn("code", "text", codec.Text, engine.Nullable)
@@ -608,7 +713,9 @@ var sampleByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{sampleColID}, SQ
 var sampleByCode = &engine.Lookup{Name: "Code", Parts: []engine.Ref{sampleColCode}, SQL: sampleByCodeSQL}
 
 var sampleTable = engine.NewTable(sampleDecode, sampleEncodeID, engine.Spec{
-	Name: "sample",
+	Name:   "sample",
+	From:   `"sample"`,
+	Select: sampleColumnsSQL,
 	Columns: []engine.Ref{
 		sampleColID,
 		sampleColShelf,
@@ -646,14 +753,6 @@ var sampleTable = engine.NewTable(sampleDecode, sampleEncodeID, engine.Spec{
 		sampleByCode,
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   sampleListSQL,
-		Count:  sampleCountSQL,
-		Insert: sampleInsertSQL,
-		Lock:   sampleLockSQL,
-		Update: sampleUpdateSQL,
-		Delete: sampleDeleteSQL,
-	},
 })
 
 func sampleDecode(data string) (row Sample, _ error) {

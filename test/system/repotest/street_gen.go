@@ -30,6 +30,8 @@ type StreetAdd struct {
 
 // StreetEdit is a change to a row. Only the fields that are given are written.
 type StreetEdit struct {
+	// CityID invalidates, if the value changes:
+	//   - all lists that use city_id
 	CityID runtime.Opt[int32] `json:"city_id,omitzero"`
 }
 
@@ -76,16 +78,31 @@ type StreetRepository interface {
 	// ListByCity returns, for each of parents, the rows that refer to it, in the default order.
 	ListByCity(ctx context.Context, parents []City) ([][]Street, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - all lists
 	Add(ctx context.Context, add StreetAdd) (Street, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []StreetAdd) ([]Street, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add StreetAdd) (Street, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int32, edit StreetEdit) (Street, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of house, by cascade
+	//   - all of tenant, by cascade
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of house, by cascade
+	//   - all of tenant, by cascade
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -174,24 +191,16 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "street" AS t ON t."city_id" = k.v1::bigint
 ORDER BY t."id"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	streetListSQL   = `SELECT` + streetColumnsSQL + `FROM "street" AS t WHERE %s`
-	streetCountSQL  = `SELECT count(*) FROM "street" AS t WHERE %s`
-	streetInsertSQL = `INSERT INTO "street" AS t (%s) VALUES %s%s RETURNING` + streetColumnsSQL
-	streetLockSQL   = `SELECT` + streetColumnsSQL + `%s FROM "street" AS t WHERE %s FOR NO KEY UPDATE`
-	streetUpdateSQL = `UPDATE "street" AS t SET %s WHERE %s RETURNING` + streetColumnsSQL
-	streetDeleteSQL = `DELETE FROM "street" AS t WHERE %s RETURNING` + streetColumnsSQL
-)
-
-var streetColID = engine.NewColumn("id", "bigint", codec.Int32, 0)
+var streetColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
 var streetColCityID = engine.NewColumn("city_id", "bigint", codec.Int32, engine.Listed)
 
 var streetByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{streetColID}, SQL: streetByIDSQL}
 var streetUnderCity = &engine.Lookup{Name: "City", Parts: []engine.Ref{streetColCityID}, SQL: streetUnderCitySQL}
 
 var streetTable = engine.NewTable(streetDecode, streetEncodeID, engine.Spec{
-	Name: "street",
+	Name:   "street",
+	From:   `"street"`,
+	Select: streetColumnsSQL,
 	Columns: []engine.Ref{
 		streetColID,
 		streetColCityID,
@@ -204,14 +213,6 @@ var streetTable = engine.NewTable(streetDecode, streetEncodeID, engine.Spec{
 		{Parent: "city", References: []string{"id"}, Columns: []string{"city_id"}, OnDelete: engine.Deletes},
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   streetListSQL,
-		Count:  streetCountSQL,
-		Insert: streetInsertSQL,
-		Lock:   streetLockSQL,
-		Update: streetUpdateSQL,
-		Delete: streetDeleteSQL,
-	},
 })
 
 var streetToCity = engine.Relation[Street, City]{

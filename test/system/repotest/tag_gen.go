@@ -74,16 +74,24 @@ type TagRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where TagWhere) iter.Seq2[Tag, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the whole table
 	Add(ctx context.Context, add TagAdd) (Tag, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []TagAdd) ([]Tag, error)
 	// UpsertByID writes the given fields to the row that has this name, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add TagAdd) (Tag, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the whole table
 	Edit(ctx context.Context, id string, edit TagEdit) (Tag, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id string, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []string) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -159,23 +167,15 @@ const tagByIDSQL = `SELECT` + tagColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "tag" AS t ON t."name" = k.v1::citext`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	tagListSQL   = `SELECT` + tagColumnsSQL + `FROM "tag" AS t WHERE %s`
-	tagCountSQL  = `SELECT count(*) FROM "tag" AS t WHERE %s`
-	tagInsertSQL = `INSERT INTO "tag" AS t (%s) VALUES %s%s RETURNING` + tagColumnsSQL
-	tagLockSQL   = `SELECT` + tagColumnsSQL + `%s FROM "tag" AS t WHERE %s FOR NO KEY UPDATE`
-	tagUpdateSQL = `UPDATE "tag" AS t SET %s WHERE %s RETURNING` + tagColumnsSQL
-	tagDeleteSQL = `DELETE FROM "tag" AS t WHERE %s RETURNING` + tagColumnsSQL
-)
-
-var tagColName = engine.NewColumn("name", "citext", codec.Opaque, 0)
-var tagColUses = engine.NewColumn("uses", "bigint", codec.Int32, 0)
+var tagColName = engine.NewColumn("name", "citext", codec.Opaque, engine.Ordinary)
+var tagColUses = engine.NewColumn("uses", "bigint", codec.Int32, engine.Ordinary)
 
 var tagByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{tagColName}, SQL: tagByIDSQL}
 
 var tagTable = engine.NewTable(tagDecode, tagEncodeID, engine.Spec{
-	Name: "tag",
+	Name:   "tag",
+	From:   `"tag"`,
+	Select: tagColumnsSQL,
 	Columns: []engine.Ref{
 		tagColName,
 		tagColUses,
@@ -184,14 +184,6 @@ var tagTable = engine.NewTable(tagDecode, tagEncodeID, engine.Spec{
 	Cache: hotrepoCache(func(c *engine.Cache) {
 		c.NullTTL = 200 * time.Millisecond
 	}),
-	SQL: engine.SQL{
-		List:   tagListSQL,
-		Count:  tagCountSQL,
-		Insert: tagInsertSQL,
-		Lock:   tagLockSQL,
-		Update: tagUpdateSQL,
-		Delete: tagDeleteSQL,
-	},
 })
 
 func tagDecode(data string) (row Tag, _ error) {

@@ -38,10 +38,19 @@ type TenantAdd struct {
 
 // TenantEdit is a change to a row. Only the fields that are given are written.
 type TenantEdit struct {
+	// HouseID invalidates, if the value changes:
+	//   - lists of its house_id
+	//   - unscoped lists that use house_id
 	HouseID runtime.Opt[*int32] `json:"house_id,omitzero"`
 
+	// Passport invalidates, if the value changes:
+	//   - unscoped lists that use passport
+	//   - lists of its house_id that use passport
 	Passport runtime.Opt[*string] `json:"passport,omitzero"`
 
+	// SponsorID invalidates, if the value changes:
+	//   - unscoped lists that use sponsor_id
+	//   - lists of its house_id that use sponsor_id
 	SponsorID runtime.Opt[*int32] `json:"sponsor_id,omitzero"`
 }
 
@@ -98,16 +107,28 @@ type TenantRepository interface {
 	// ListBySponsor returns, for each of parents, the rows that refer to it, in the default order.
 	ListBySponsor(ctx context.Context, parents []Tenant) ([][]Tenant, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - unscoped lists
+	//   - lists of its house_id
 	Add(ctx context.Context, add TenantAdd) (Tenant, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []TenantAdd) ([]Tenant, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add TenantAdd) (Tenant, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int32, edit TenantEdit) (Tenant, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates:
+	//   - the whole table
 	Remove(ctx context.Context, id int32, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates:
+	//   - the whole table
 	RemoveMany(ctx context.Context, ids []int32) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -224,17 +245,7 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "tenant" AS t ON t."sponsor_id" = k.v1::bigint
 ORDER BY t."id"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	tenantListSQL   = `SELECT` + tenantColumnsSQL + `FROM "tenant" AS t WHERE %s`
-	tenantCountSQL  = `SELECT count(*) FROM "tenant" AS t WHERE %s`
-	tenantInsertSQL = `INSERT INTO "tenant" AS t (%s) VALUES %s%s RETURNING` + tenantColumnsSQL
-	tenantLockSQL   = `SELECT` + tenantColumnsSQL + `%s FROM "tenant" AS t WHERE %s FOR NO KEY UPDATE`
-	tenantUpdateSQL = `UPDATE "tenant" AS t SET %s WHERE %s RETURNING` + tenantColumnsSQL
-	tenantDeleteSQL = `DELETE FROM "tenant" AS t WHERE %s RETURNING` + tenantColumnsSQL
-)
-
-var tenantColID = engine.NewColumn("id", "bigint", codec.Int32, 0)
+var tenantColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
 var tenantColHouseID = engine.NewColumn("house_id", "bigint", codec.Int32, engine.Nullable|engine.Listed|engine.Scope)
 var tenantColPassport = engine.NewColumn("passport", "text", codec.Text, engine.Nullable|engine.Listed)
 var tenantColSponsorID = engine.NewColumn("sponsor_id", "bigint", codec.Int32, engine.Nullable|engine.Listed)
@@ -245,7 +256,9 @@ var tenantUnderNation = &engine.Lookup{Name: "Nation", Parts: []engine.Ref{tenan
 var tenantUnderSponsor = &engine.Lookup{Name: "Sponsor", Parts: []engine.Ref{tenantColSponsorID}, SQL: tenantUnderSponsorSQL}
 
 var tenantTable = engine.NewTable(tenantDecode, tenantEncodeID, engine.Spec{
-	Name: "tenant",
+	Name:   "tenant",
+	From:   `"tenant"`,
+	Select: tenantColumnsSQL,
 	Columns: []engine.Ref{
 		tenantColID,
 		tenantColHouseID,
@@ -264,14 +277,6 @@ var tenantTable = engine.NewTable(tenantDecode, tenantEncodeID, engine.Spec{
 		{Parent: "tenant", References: []string{"id"}, Columns: []string{"sponsor_id"}, OnDelete: engine.Deletes},
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   tenantListSQL,
-		Count:  tenantCountSQL,
-		Insert: tenantInsertSQL,
-		Lock:   tenantLockSQL,
-		Update: tenantUpdateSQL,
-		Delete: tenantDeleteSQL,
-	},
 })
 
 var tenantToHouse = engine.Relation[Tenant, House]{

@@ -65,12 +65,22 @@ type HotWordAdd struct {
 // HotWordEdit is a change to a row. Only the fields that are given are written.
 type HotWordEdit struct {
 	// Title must be non-empty and at most 100 characters long.
+	// It invalidates, if the value changes:
+	//   - GetByTitle of its values
+	//   - unscoped lists that use title
+	//   - lists of its create_uid that use title
 	Title runtime.Opt[string] `json:"title,omitzero"`
 
 	// Sort must be at least 0 and at most 100000.
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use sort
+	//   - lists of its create_uid that use sort
 	Sort runtime.Opt[int32] `json:"sort,omitzero"`
 
 	// IsShow must be at least 0 and at most 100.
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use is_show
+	//   - lists of its create_uid that use is_show
 	IsShow runtime.Opt[int16] `json:"is_show,omitzero"`
 
 	// Searches must be at least 0.
@@ -155,20 +165,37 @@ type HotWordRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where HotWordWhere) iter.Seq2[HotWord, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByTitle of its values
+	//   - unscoped lists
+	//   - lists of its create_uid
 	Add(ctx context.Context, add HotWordAdd) (HotWord, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []HotWordAdd) ([]HotWord, error)
 	// UpsertByTitle writes the given fields to the row that has this title, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByTitle(ctx context.Context, add HotWordAdd) (HotWord, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
+	//   - unscoped lists that use update_uid
+	//   - unscoped lists that use update_time
+	//   - lists of its create_uid that use update_uid
+	//   - lists of its create_uid that use update_time
 	Edit(ctx context.Context, id int64, edit HotWordEdit) (HotWord, error)
 	// Remove marks the row as deleted, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Restore brings back a removed row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Restore(ctx context.Context, id int64) (HotWord, error)
 	// Purge deletes the row for good, whether or not it was removed.
+	// It invalidates what Add does.
 	Purge(ctx context.Context, id int64) error
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -270,21 +297,11 @@ const hotWordByTitleSQL = `SELECT` + hotWordColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "hotword" AS t ON t."title" = k.v1::varchar AND t."delete_time" IS NULL`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	hotWordListSQL   = `SELECT` + hotWordColumnsSQL + `FROM "hotword" AS t WHERE t."delete_time" IS NULL AND %s`
-	hotWordCountSQL  = `SELECT count(*) FROM "hotword" AS t WHERE t."delete_time" IS NULL AND %s`
-	hotWordInsertSQL = `INSERT INTO "hotword" AS t (%s) VALUES %s%s RETURNING` + hotWordColumnsSQL
-	hotWordLockSQL   = `SELECT` + hotWordColumnsSQL + `%s FROM "hotword" AS t WHERE %s FOR NO KEY UPDATE`
-	hotWordUpdateSQL = `UPDATE "hotword" AS t SET %s WHERE %s RETURNING` + hotWordColumnsSQL
-	hotWordDeleteSQL = `DELETE FROM "hotword" AS t WHERE %s RETURNING` + hotWordColumnsSQL
-)
-
 var hotWordColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Listed).Min("1")
 var hotWordColTitle = engine.NewColumn("title", "varchar", codec.Text, engine.Listed).Required().MaxLength(100)
 var hotWordColSort = engine.NewColumn("sort", "bigint", codec.Int32, engine.Listed|engine.Sortable).Min("0").Max("100000")
 var hotWordColIsShow = engine.NewColumn("is_show", "bigint", codec.Int16, engine.Listed).Min("0").Max("100")
-var hotWordColSearches = engine.NewColumn("searches", "bigint", codec.Int64, 0).Min("0")
+var hotWordColSearches = engine.NewColumn("searches", "bigint", codec.Int64, engine.Ordinary).Min("0")
 var hotWordColCreateUID = engine.NewColumn("create_uid", "bigint", codec.Int64, engine.Listed|engine.Scope|engine.CreatedBy)
 var hotWordColCreateTime = engine.NewColumn("create_time", "timestamptz", codec.Timestamptz, engine.Listed|engine.Sortable|engine.CreatedAt)
 var hotWordColUpdateUID = engine.NewColumn("update_uid", "bigint", codec.Int64, engine.Nullable|engine.Listed|engine.UpdatedBy)
@@ -295,7 +312,9 @@ var hotWordByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{hotWordColID}, 
 var hotWordByTitle = &engine.Lookup{Name: "Title", Parts: []engine.Ref{hotWordColTitle}, SQL: hotWordByTitleSQL}
 
 var hotWordTable = engine.NewTable(hotWordDecode, hotWordEncodeID, engine.Spec{
-	Name: "hotword",
+	Name:   "hotword",
+	From:   `"hotword"`,
+	Select: hotWordColumnsSQL,
 	Columns: []engine.Ref{
 		hotWordColID,
 		hotWordColTitle,
@@ -314,14 +333,6 @@ var hotWordTable = engine.NewTable(hotWordDecode, hotWordEncodeID, engine.Spec{
 	},
 	Order: []string{"-sort"},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   hotWordListSQL,
-		Count:  hotWordCountSQL,
-		Insert: hotWordInsertSQL,
-		Lock:   hotWordLockSQL,
-		Update: hotWordUpdateSQL,
-		Delete: hotWordDeleteSQL,
-	},
 }).ClonedBy(func(kept *HotWord) HotWord {
 	row := *kept
 	row.UpdateUID = engine.ClonePtr(row.UpdateUID)

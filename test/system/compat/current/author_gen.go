@@ -43,10 +43,16 @@ type AuthorAdd struct {
 // AuthorEdit is a change to a row. Only the fields that are given are written.
 type AuthorEdit struct {
 	// Email must be non-empty and at most 100 characters long.
+	// It invalidates, if the value changes:
+	//   - GetByEmail of its values
 	Email runtime.Opt[string] `json:"email,omitzero"`
 
+	// Name invalidates, if the value changes:
+	//   - all lists that use name
 	Name runtime.Opt[string] `json:"name,omitzero"`
 
+	// Token invalidates, if the value changes:
+	//   - GetByToken of its values
 	Token runtime.Opt[*string] `json:"token,omitzero"`
 }
 
@@ -103,24 +109,42 @@ type AuthorRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where AuthorWhere) iter.Seq2[Author, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByEmail of its values
+	//   - GetByToken of its values
+	//   - all lists
 	Add(ctx context.Context, add AuthorAdd) (Author, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []AuthorAdd) ([]Author, error)
 	// UpsertByEmail writes the given fields to the row that has this email, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByEmail(ctx context.Context, add AuthorAdd) (Author, error)
 	// UpsertByToken writes the given fields to the row that has this token, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByToken(ctx context.Context, add AuthorAdd) (Author, error)
 	// UpsertByName writes the given fields to the row that has this name (in any letter case), or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByName(ctx context.Context, add AuthorAdd) (Author, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit AuthorEdit) (Author, error)
 	// Remove marks the row as deleted, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Restore brings back a removed row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Restore(ctx context.Context, id int64) (Author, error)
 	// Purge deletes the row for good, whether or not it was removed.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of visit, by cascade
+	//   - the rows of post that cascade
 	Purge(ctx context.Context, id int64) error
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -245,18 +269,8 @@ const authorByNameSQL = `SELECT` + authorColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "author" AS t ON lower(t."name") = lower(k.v1::text) AND t."deleted_at" IS NULL`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	authorListSQL   = `SELECT` + authorColumnsSQL + `FROM "author" AS t WHERE t."deleted_at" IS NULL AND %s`
-	authorCountSQL  = `SELECT count(*) FROM "author" AS t WHERE t."deleted_at" IS NULL AND %s`
-	authorInsertSQL = `INSERT INTO "author" AS t (%s) VALUES %s%s RETURNING` + authorColumnsSQL
-	authorLockSQL   = `SELECT` + authorColumnsSQL + `%s FROM "author" AS t WHERE %s FOR NO KEY UPDATE`
-	authorUpdateSQL = `UPDATE "author" AS t SET %s WHERE %s RETURNING` + authorColumnsSQL
-	authorDeleteSQL = `DELETE FROM "author" AS t WHERE %s RETURNING` + authorColumnsSQL
-)
-
-var authorColID = engine.NewColumn("id", "bigint", codec.Int64, 0).Min("1")
-var authorColEmail = engine.NewColumn("email", "varchar", codec.Text, 0).Required().MaxLength(100)
+var authorColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary).Min("1")
+var authorColEmail = engine.NewColumn("email", "varchar", codec.Text, engine.Ordinary).Required().MaxLength(100)
 var authorColName = engine.NewColumn("name", "text", codec.Text, engine.Listed|engine.Sortable)
 var authorColToken = engine.NewColumn("token", "text", codec.Text, engine.Nullable|engine.Hidden)
 var authorColDeletedAt = engine.NewColumn("deleted_at", "timestamptz", codec.Timestamptz, engine.Nullable|engine.DeletedAt)
@@ -267,7 +281,9 @@ var authorByToken = &engine.Lookup{Name: "Token", Parts: []engine.Ref{authorColT
 var authorByName = &engine.Lookup{Name: "Name", Parts: []engine.Ref{authorColName.Lower()}, SQL: authorByNameSQL}
 
 var authorTable = engine.NewTable(authorDecode, authorEncodeID, engine.Spec{
-	Name: "author",
+	Name:   "author",
+	From:   `"author"`,
+	Select: authorColumnsSQL,
 	Columns: []engine.Ref{
 		authorColID,
 		authorColEmail,
@@ -282,14 +298,6 @@ var authorTable = engine.NewTable(authorDecode, authorEncodeID, engine.Spec{
 		authorByName,
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   authorListSQL,
-		Count:  authorCountSQL,
-		Insert: authorInsertSQL,
-		Lock:   authorLockSQL,
-		Update: authorUpdateSQL,
-		Delete: authorDeleteSQL,
-	},
 })
 
 func authorDecode(data string) (row Author, _ error) {

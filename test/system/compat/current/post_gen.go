@@ -52,13 +52,25 @@ type PostAdd struct {
 
 // PostEdit is a change to a row. Only the fields that are given are written.
 type PostEdit struct {
+	// AuthorID invalidates, if the value changes:
+	//   - lists of its author_id
+	//   - unscoped lists that use author_id
 	AuthorID runtime.Opt[int64] `json:"author_id,omitzero"`
 
+	// State invalidates, if the value changes:
+	//   - unscoped lists that use state
+	//   - lists of its author_id that use state
 	State runtime.Opt[State] `json:"state,omitzero"`
 
+	// Likes invalidates, if the value changes:
+	//   - unscoped lists that use likes
+	//   - lists of its author_id that use likes
 	Likes runtime.Opt[int32] `json:"likes,omitzero"`
 
 	// LikesBy adds to likes atomically. The sum must keep its rules.
+	// It invalidates, if the value changes:
+	//   - unscoped lists that use likes
+	//   - lists of its author_id that use likes
 	LikesBy runtime.Opt[int32] `json:"likes_by,omitzero"`
 
 	Price runtime.Opt[*decimal.Decimal] `json:"price,omitzero"`
@@ -124,14 +136,27 @@ type PostRepository interface {
 	// ListByAuthor returns, for each of parents, the rows that refer to it, in the default order.
 	ListByAuthor(ctx context.Context, parents []Author) ([][]Post, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - unscoped lists
+	//   - lists of its author_id
 	Add(ctx context.Context, add PostAdd) (Post, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []PostAdd) ([]Post, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit PostEdit) (Post, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of visit, by cascade
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - all of visit, by cascade
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -221,29 +246,21 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "post" AS t ON t."author_id" = k.v1::bigint
 ORDER BY t."id"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	postListSQL   = `SELECT` + postColumnsSQL + `FROM "post" AS t WHERE %s`
-	postCountSQL  = `SELECT count(*) FROM "post" AS t WHERE %s`
-	postInsertSQL = `INSERT INTO "post" AS t (%s) VALUES %s%s RETURNING` + postColumnsSQL
-	postLockSQL   = `SELECT` + postColumnsSQL + `%s FROM "post" AS t WHERE %s FOR NO KEY UPDATE`
-	postUpdateSQL = `UPDATE "post" AS t SET %s WHERE %s RETURNING` + postColumnsSQL
-	postDeleteSQL = `DELETE FROM "post" AS t WHERE %s RETURNING` + postColumnsSQL
-)
-
-var postColID = engine.NewColumn("id", "bigint", codec.Int64, 0)
+var postColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
 var postColAuthorID = engine.NewColumn("author_id", "bigint", codec.Int64, engine.Listed|engine.Scope)
 var postColState = engine.NewColumn("state", "\"state\"", stateCodec, engine.Listed)
 var postColLikes = engine.NewColumn("likes", "bigint", codec.Int32, engine.Listed|engine.Sortable)
 var postColPrice = engine.NewColumn("price", "numeric", codec.Numeric, engine.Nullable)
-var postColTags = engine.NewColumn("tags", "text[]", codec.Array(codec.Text), 0)
+var postColTags = engine.NewColumn("tags", "text[]", codec.Array(codec.Text), engine.Ordinary)
 var postColVersion = engine.NewColumn("version", "bigint", codec.Int32, engine.RowVersion)
 
 var postByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{postColID}, SQL: postByIDSQL}
 var postUnderAuthor = &engine.Lookup{Name: "Author", Parts: []engine.Ref{postColAuthorID}, SQL: postUnderAuthorSQL}
 
 var postTable = engine.NewTable(postDecode, postEncodeID, engine.Spec{
-	Name: "post",
+	Name:   "post",
+	From:   `"post"`,
+	Select: postColumnsSQL,
 	Columns: []engine.Ref{
 		postColID,
 		postColAuthorID,
@@ -263,14 +280,6 @@ var postTable = engine.NewTable(postDecode, postEncodeID, engine.Spec{
 	Cache: hotrepoCache(func(c *engine.Cache) {
 		c.Capture = true
 	}),
-	SQL: engine.SQL{
-		List:   postListSQL,
-		Count:  postCountSQL,
-		Insert: postInsertSQL,
-		Lock:   postLockSQL,
-		Update: postUpdateSQL,
-		Delete: postDeleteSQL,
-	},
 })
 
 var postToAuthor = engine.Relation[Post, Author]{

@@ -74,16 +74,25 @@ type TopicRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where TopicWhere) iter.Seq2[Topic, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - all lists
 	Add(ctx context.Context, add TopicAdd) (Topic, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []TopicAdd) ([]Topic, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add TopicAdd) (Topic, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id uuid.UUID, edit TopicEdit) (Topic, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id uuid.UUID, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []uuid.UUID) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -159,23 +168,15 @@ const topicByIDSQL = `SELECT` + topicColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "topic" AS t ON t."id" = k.v1::uuid`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	topicListSQL   = `SELECT` + topicColumnsSQL + `FROM "topic" AS t WHERE %s`
-	topicCountSQL  = `SELECT count(*) FROM "topic" AS t WHERE %s`
-	topicInsertSQL = `INSERT INTO "topic" AS t (%s) VALUES %s%s RETURNING` + topicColumnsSQL
-	topicLockSQL   = `SELECT` + topicColumnsSQL + `%s FROM "topic" AS t WHERE %s FOR NO KEY UPDATE`
-	topicUpdateSQL = `UPDATE "topic" AS t SET %s WHERE %s RETURNING` + topicColumnsSQL
-	topicDeleteSQL = `DELETE FROM "topic" AS t WHERE %s RETURNING` + topicColumnsSQL
-)
-
-var topicColID = engine.NewColumn("id", "uuid", codec.UUID, 0)
-var topicColTitle = engine.NewColumn("title", "text", codec.Text, 0)
+var topicColID = engine.NewColumn("id", "uuid", codec.UUID, engine.Ordinary)
+var topicColTitle = engine.NewColumn("title", "text", codec.Text, engine.Ordinary)
 
 var topicByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{topicColID}, SQL: topicByIDSQL}
 
 var topicTable = engine.NewTable(topicDecode, topicEncodeID, engine.Spec{
-	Name: "topic",
+	Name:   "topic",
+	From:   `"topic"`,
+	Select: topicColumnsSQL,
 	Columns: []engine.Ref{
 		topicColID,
 		topicColTitle,
@@ -185,14 +186,6 @@ var topicTable = engine.NewTable(topicDecode, topicEncodeID, engine.Spec{
 		c.LocalRows = 10000
 		c.MaxStale = 1 * time.Second
 	}),
-	SQL: engine.SQL{
-		List:   topicListSQL,
-		Count:  topicCountSQL,
-		Insert: topicInsertSQL,
-		Lock:   topicLockSQL,
-		Update: topicUpdateSQL,
-		Delete: topicDeleteSQL,
-	},
 }).ClonedBy(func(kept *Topic) Topic {
 	row := *kept
 	return row

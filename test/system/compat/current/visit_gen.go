@@ -88,16 +88,25 @@ type VisitRepository interface {
 	// ListByPost returns, for each of parents, the rows that refer to it, in the default order.
 	ListByPost(ctx context.Context, parents []Post) ([][]Visit, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - all lists
 	Add(ctx context.Context, add VisitAdd) (Visit, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []VisitAdd) ([]Visit, error)
 	// UpsertByID writes the given fields to the row that has this post_id and day, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add VisitAdd) (Visit, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id VisitKey, edit VisitEdit) (Visit, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id VisitKey, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []VisitKey) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -187,25 +196,17 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "visit" AS t ON t."post_id" = k.v1::bigint
 ORDER BY t."post_id", t."day"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	visitListSQL   = `SELECT` + visitColumnsSQL + `FROM "visit" AS t WHERE %s`
-	visitCountSQL  = `SELECT count(*) FROM "visit" AS t WHERE %s`
-	visitInsertSQL = `INSERT INTO "visit" AS t (%s) VALUES %s%s RETURNING` + visitColumnsSQL
-	visitLockSQL   = `SELECT` + visitColumnsSQL + `%s FROM "visit" AS t WHERE %s FOR NO KEY UPDATE`
-	visitUpdateSQL = `UPDATE "visit" AS t SET %s WHERE %s RETURNING` + visitColumnsSQL
-	visitDeleteSQL = `DELETE FROM "visit" AS t WHERE %s RETURNING` + visitColumnsSQL
-)
-
 var visitColPostID = engine.NewColumn("post_id", "bigint", codec.Int64, engine.Listed)
-var visitColDay = engine.NewColumn("day", "date", codec.Date, 0)
-var visitColLastAt = engine.NewColumn("last_at", "timestamptz", codec.Timestamptz, 0)
+var visitColDay = engine.NewColumn("day", "date", codec.Date, engine.Ordinary)
+var visitColLastAt = engine.NewColumn("last_at", "timestamptz", codec.Timestamptz, engine.Ordinary)
 
 var visitByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{visitColPostID, visitColDay}, SQL: visitByIDSQL}
 var visitUnderPost = &engine.Lookup{Name: "Post", Parts: []engine.Ref{visitColPostID}, SQL: visitUnderPostSQL}
 
 var visitTable = engine.NewTable(visitDecode, visitEncodeID, engine.Spec{
-	Name: "visit",
+	Name:   "visit",
+	From:   `"visit"`,
+	Select: visitColumnsSQL,
 	Columns: []engine.Ref{
 		visitColPostID,
 		visitColDay,
@@ -219,14 +220,6 @@ var visitTable = engine.NewTable(visitDecode, visitEncodeID, engine.Spec{
 		{Parent: "post", References: []string{"id"}, Columns: []string{"post_id"}, OnDelete: engine.Deletes},
 	},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   visitListSQL,
-		Count:  visitCountSQL,
-		Insert: visitInsertSQL,
-		Lock:   visitLockSQL,
-		Update: visitUpdateSQL,
-		Delete: visitDeleteSQL,
-	},
 })
 
 var visitToPost = engine.Relation[Visit, Post]{

@@ -79,16 +79,29 @@ type ItemRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where ItemWhere) iter.Seq2[Item, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - all lists
 	Add(ctx context.Context, add ItemAdd) (Item, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []ItemAdd) ([]Item, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add ItemAdd) (Item, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit ItemEdit) (Item, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - the rows of note that cascade
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
+	// It also invalidates:
+	//   - the rows of note that cascade
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -165,24 +178,16 @@ const itemByIDSQL = `SELECT` + itemColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "item" AS t ON t."id" = k.v1::bigint`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	itemListSQL   = `SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE %s`
-	itemCountSQL  = `SELECT count(*) FROM "item" AS t WHERE %s`
-	itemInsertSQL = `INSERT INTO "item" AS t (%s) VALUES %s%s RETURNING` + itemColumnsSQL
-	itemLockSQL   = `SELECT` + itemColumnsSQL + `%s FROM "item" AS t WHERE %s FOR NO KEY UPDATE`
-	itemUpdateSQL = `UPDATE "item" AS t SET %s WHERE %s RETURNING` + itemColumnsSQL
-	itemDeleteSQL = `DELETE FROM "item" AS t WHERE %s RETURNING` + itemColumnsSQL
-)
-
-var itemColID = engine.NewColumn("id", "bigint", codec.Int64, 0)
-var itemColName = engine.NewColumn("name", "text", codec.Text, 0)
-var itemColKind = engine.NewColumn("kind", "bigint", codec.Int32, 0)
+var itemColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
+var itemColName = engine.NewColumn("name", "text", codec.Text, engine.Ordinary)
+var itemColKind = engine.NewColumn("kind", "bigint", codec.Int32, engine.Ordinary)
 
 var itemByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{itemColID}, SQL: itemByIDSQL}
 
 var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
-	Name: "item",
+	Name:   "item",
+	From:   `"item"`,
+	Select: itemColumnsSQL,
 	Columns: []engine.Ref{
 		itemColID,
 		itemColName,
@@ -190,14 +195,6 @@ var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
 	},
 	ByID:  itemByID,
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   itemListSQL,
-		Count:  itemCountSQL,
-		Insert: itemInsertSQL,
-		Lock:   itemLockSQL,
-		Update: itemUpdateSQL,
-		Delete: itemDeleteSQL,
-	},
 })
 
 func itemDecode(data string) (row Item, _ error) {

@@ -39,10 +39,18 @@ type NoteAdd struct {
 
 // NoteEdit is a change to a row. Only the fields that are given are written.
 type NoteEdit struct {
+	// ItemID invalidates, if the value changes:
+	//   - lists of its item_id
+	//   - unscoped lists that use item_id
 	ItemID runtime.Opt[int64] `json:"item_id,omitzero"`
 
+	// Title invalidates, if the value changes:
+	//   - GetByTitle of its values
 	Title runtime.Opt[string] `json:"title,omitzero"`
 
+	// Rank invalidates, if the value changes:
+	//   - unscoped lists that use rank
+	//   - lists of its item_id that use rank
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
 }
 
@@ -99,18 +107,30 @@ type NoteRepository interface {
 	// ListByItem returns, for each of parents, the rows that refer to it, in the default order.
 	ListByItem(ctx context.Context, parents []Item) ([][]Note, error)
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByTitle of its values
+	//   - unscoped lists
+	//   - lists of its item_id
 	Add(ctx context.Context, add NoteAdd) (Note, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []NoteAdd) ([]Note, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add NoteAdd) (Note, error)
 	// UpsertByTitle writes the given fields to the row that has this title, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByTitle(ctx context.Context, add NoteAdd) (Note, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit NoteEdit) (Note, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -215,19 +235,9 @@ FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "note" AS t ON t."item_id" = k.v1::bigint
 ORDER BY t."id"`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	noteListSQL   = `SELECT` + noteColumnsSQL + `FROM "note" AS t WHERE %s`
-	noteCountSQL  = `SELECT count(*) FROM "note" AS t WHERE %s`
-	noteInsertSQL = `INSERT INTO "note" AS t (%s) VALUES %s%s RETURNING` + noteColumnsSQL
-	noteLockSQL   = `SELECT` + noteColumnsSQL + `%s FROM "note" AS t WHERE %s FOR NO KEY UPDATE`
-	noteUpdateSQL = `UPDATE "note" AS t SET %s WHERE %s RETURNING` + noteColumnsSQL
-	noteDeleteSQL = `DELETE FROM "note" AS t WHERE %s RETURNING` + noteColumnsSQL
-)
-
-var noteColID = engine.NewColumn("id", "bigint", codec.Int64, 0)
+var noteColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
 var noteColItemID = engine.NewColumn("item_id", "bigint", codec.Int64, engine.Listed|engine.Scope)
-var noteColTitle = engine.NewColumn("title", "text", codec.Text, 0)
+var noteColTitle = engine.NewColumn("title", "text", codec.Text, engine.Ordinary)
 var noteColRank = engine.NewColumn("rank", "bigint", codec.Int32, engine.Listed|engine.Sortable)
 
 var noteByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{noteColID}, SQL: noteByIDSQL}
@@ -235,7 +245,9 @@ var noteByTitle = &engine.Lookup{Name: "Title", Parts: []engine.Ref{noteColTitle
 var noteUnderItem = &engine.Lookup{Name: "Item", Parts: []engine.Ref{noteColItemID}, SQL: noteUnderItemSQL}
 
 var noteTable = engine.NewTable(noteDecode, noteEncodeID, engine.Spec{
-	Name: "note",
+	Name:   "note",
+	From:   `"note"`,
+	Select: noteColumnsSQL,
 	Columns: []engine.Ref{
 		noteColID,
 		noteColItemID,
@@ -255,14 +267,6 @@ var noteTable = engine.NewTable(noteDecode, noteEncodeID, engine.Spec{
 	Cache: hotrepoCache(func(c *engine.Cache) {
 		c.Capture = true
 	}),
-	SQL: engine.SQL{
-		List:   noteListSQL,
-		Count:  noteCountSQL,
-		Insert: noteInsertSQL,
-		Lock:   noteLockSQL,
-		Update: noteUpdateSQL,
-		Delete: noteDeleteSQL,
-	},
 })
 
 var noteToItem = engine.Relation[Note, Item]{

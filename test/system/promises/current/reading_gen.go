@@ -129,16 +129,25 @@ type ReadingRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where ReadingWhere) iter.Seq2[Reading, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - all lists
 	Add(ctx context.Context, add ReadingAdd) (Reading, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []ReadingAdd) ([]Reading, error)
 	// UpsertByID writes the given fields to the row that has this at and local and day and amount and raw and code and device and valid and secret, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add ReadingAdd) (Reading, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id ReadingKey, edit ReadingEdit) (Reading, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id ReadingKey, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []ReadingKey) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -222,31 +231,23 @@ const readingByIDSQL = `SELECT` + readingColumnsSQL + `, k.n
 FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[]) WITH ORDINALITY AS k (v1, v2, v3, v4, v5, v6, v7, v8, v9, n)
 JOIN "reading" AS t ON t."at" = k.v1::timestamptz AND t."local" = k.v2::timestamp AND t."day" = k.v3::date AND t."amount" = k.v4::numeric AND t."raw" = k.v5::bytea AND t."code" = k.v6::bpchar AND t."device" = k.v7::uuid AND t."valid" = k.v8::boolean AND t."secret" = k.v9::text`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	readingListSQL   = `SELECT` + readingColumnsSQL + `FROM "reading" AS t WHERE %s`
-	readingCountSQL  = `SELECT count(*) FROM "reading" AS t WHERE %s`
-	readingInsertSQL = `INSERT INTO "reading" AS t (%s) VALUES %s%s RETURNING` + readingColumnsSQL
-	readingLockSQL   = `SELECT` + readingColumnsSQL + `%s FROM "reading" AS t WHERE %s FOR NO KEY UPDATE`
-	readingUpdateSQL = `UPDATE "reading" AS t SET %s WHERE %s RETURNING` + readingColumnsSQL
-	readingDeleteSQL = `DELETE FROM "reading" AS t WHERE %s RETURNING` + readingColumnsSQL
-)
-
-var readingColAt = engine.NewColumn("at", "timestamptz", codec.Timestamptz, 0)
-var readingColLocal = engine.NewColumn("local", "timestamp", codec.Timestamp, 0)
-var readingColDay = engine.NewColumn("day", "date", codec.Date, 0)
-var readingColAmount = engine.NewColumn("amount", "numeric", codec.Numeric, 0)
-var readingColRaw = engine.NewColumn("raw", "bytea", codec.Bytes, 0)
-var readingColCode = engine.NewColumn("code", "bpchar", codec.Char, 0).MaxLength(4)
-var readingColDevice = engine.NewColumn("device", "uuid", codec.UUID, 0)
-var readingColValid = engine.NewColumn("valid", "boolean", codec.Bool, 0)
+var readingColAt = engine.NewColumn("at", "timestamptz", codec.Timestamptz, engine.Ordinary)
+var readingColLocal = engine.NewColumn("local", "timestamp", codec.Timestamp, engine.Ordinary)
+var readingColDay = engine.NewColumn("day", "date", codec.Date, engine.Ordinary)
+var readingColAmount = engine.NewColumn("amount", "numeric", codec.Numeric, engine.Ordinary)
+var readingColRaw = engine.NewColumn("raw", "bytea", codec.Bytes, engine.Ordinary)
+var readingColCode = engine.NewColumn("code", "bpchar", codec.Char, engine.Ordinary).MaxLength(4)
+var readingColDevice = engine.NewColumn("device", "uuid", codec.UUID, engine.Ordinary)
+var readingColValid = engine.NewColumn("valid", "boolean", codec.Bool, engine.Ordinary)
 var readingColSecret = engine.NewColumn("secret", "text", codec.Text, engine.Hidden)
-var readingColValue = engine.NewColumn("value", "bigint", codec.Int32, 0)
+var readingColValue = engine.NewColumn("value", "bigint", codec.Int32, engine.Ordinary)
 
 var readingByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{readingColAt, readingColLocal, readingColDay, readingColAmount, readingColRaw, readingColCode, readingColDevice, readingColValid, readingColSecret}, SQL: readingByIDSQL}
 
 var readingTable = engine.NewTable(readingDecode, readingEncodeID, engine.Spec{
-	Name: "reading",
+	Name:   "reading",
+	From:   `"reading"`,
+	Select: readingColumnsSQL,
 	Columns: []engine.Ref{
 		readingColAt,
 		readingColLocal,
@@ -263,14 +264,6 @@ var readingTable = engine.NewTable(readingDecode, readingEncodeID, engine.Spec{
 	Cache: hotrepoCache(func(c *engine.Cache) {
 		c.Capture = true
 	}),
-	SQL: engine.SQL{
-		List:   readingListSQL,
-		Count:  readingCountSQL,
-		Insert: readingInsertSQL,
-		Lock:   readingLockSQL,
-		Update: readingUpdateSQL,
-		Delete: readingDeleteSQL,
-	},
 })
 
 func readingDecode(data string) (row Reading, _ error) {

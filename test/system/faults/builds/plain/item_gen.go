@@ -52,14 +52,22 @@ type ItemAdd struct {
 type ItemEdit struct {
 	Stamp runtime.Opt[int64] `json:"stamp,omitzero"`
 
+	// Code invalidates, if the value changes:
+	//   - GetByCode of its values
 	Code runtime.Opt[int32] `json:"code,omitzero"`
 
 	Alias runtime.Opt[int32] `json:"alias,omitzero"`
 
+	// Shelf invalidates, if the value changes:
+	//   - lists of its shelf
+	//   - unscoped lists that use shelf
 	Shelf runtime.Opt[int32] `json:"shelf,omitzero"`
 
 	Kind runtime.Opt[int32] `json:"kind,omitzero"`
 
+	// Rank invalidates, if the value changes:
+	//   - unscoped lists that use rank
+	//   - lists of its shelf that use rank
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
 }
 
@@ -112,18 +120,30 @@ type ItemRepository interface {
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where ItemWhere) iter.Seq2[Item, error]
 	// Add inserts a row, and returns it as stored.
+	// It invalidates:
+	//   - the row
+	//   - GetByCode of its values
+	//   - unscoped lists
+	//   - lists of its shelf
 	Add(ctx context.Context, add ItemAdd) (Item, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
+	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []ItemAdd) ([]Item, error)
 	// UpsertByID writes the given fields to the row that has this id, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByID(ctx context.Context, add ItemAdd) (Item, error)
 	// UpsertByCode writes the given fields to the row that has this code, or else adds one.
+	// It invalidates what Edit or Add does.
 	UpsertByCode(ctx context.Context, add ItemAdd) (Item, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
+	// It invalidates what its fields' comments say, and:
+	//   - the row
 	Edit(ctx context.Context, id int64, edit ItemEdit) (Item, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
+	// It invalidates what Add does.
 	Remove(ctx context.Context, id int64, options ...runtime.RowOption) error
 	// RemoveMany removes those of the rows that exist, and returns their number.
+	// It invalidates what Add does.
 	RemoveMany(ctx context.Context, ids []int64) (int64, error)
 	// Flush drops all that is cached of the table, in every process.
 	Flush(ctx context.Context) error
@@ -218,29 +238,21 @@ const itemByCodeSQL = `SELECT` + itemColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
 JOIN "item" AS t ON t."code" = k.v1::bigint`
 
-// Each %s takes the columns, values or conditions that a call gives.
-const (
-	itemListSQL   = `SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE %s`
-	itemCountSQL  = `SELECT count(*) FROM "item" AS t WHERE %s`
-	itemInsertSQL = `INSERT INTO "item" AS t (%s) VALUES %s%s RETURNING` + itemColumnsSQL
-	itemLockSQL   = `SELECT` + itemColumnsSQL + `%s FROM "item" AS t WHERE %s FOR NO KEY UPDATE`
-	itemUpdateSQL = `UPDATE "item" AS t SET %s WHERE %s RETURNING` + itemColumnsSQL
-	itemDeleteSQL = `DELETE FROM "item" AS t WHERE %s RETURNING` + itemColumnsSQL
-)
-
-var itemColID = engine.NewColumn("id", "bigint", codec.Int64, 0)
-var itemColStamp = engine.NewColumn("stamp", "bigint", codec.Int64, 0)
-var itemColCode = engine.NewColumn("code", "bigint", codec.Int32, 0)
-var itemColAlias = engine.NewColumn("alias", "bigint", codec.Int32, 0)
+var itemColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
+var itemColStamp = engine.NewColumn("stamp", "bigint", codec.Int64, engine.Ordinary)
+var itemColCode = engine.NewColumn("code", "bigint", codec.Int32, engine.Ordinary)
+var itemColAlias = engine.NewColumn("alias", "bigint", codec.Int32, engine.Ordinary)
 var itemColShelf = engine.NewColumn("shelf", "bigint", codec.Int32, engine.Listed|engine.Scope)
-var itemColKind = engine.NewColumn("kind", "bigint", codec.Int32, 0)
+var itemColKind = engine.NewColumn("kind", "bigint", codec.Int32, engine.Ordinary)
 var itemColRank = engine.NewColumn("rank", "bigint", codec.Int32, engine.Listed|engine.Sortable)
 
 var itemByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{itemColID}, SQL: itemByIDSQL}
 var itemByCode = &engine.Lookup{Name: "Code", Parts: []engine.Ref{itemColCode}, SQL: itemByCodeSQL}
 
 var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
-	Name: "item",
+	Name:   "item",
+	From:   `"item"`,
+	Select: itemColumnsSQL,
 	Columns: []engine.Ref{
 		itemColID,
 		itemColStamp,
@@ -256,14 +268,6 @@ var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
 	},
 	Order: []string{"rank"},
 	Cache: hotrepoCache(),
-	SQL: engine.SQL{
-		List:   itemListSQL,
-		Count:  itemCountSQL,
-		Insert: itemInsertSQL,
-		Lock:   itemLockSQL,
-		Update: itemUpdateSQL,
-		Delete: itemDeleteSQL,
-	},
 })
 
 func itemDecode(data string) (row Item, _ error) {

@@ -1,0 +1,120 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hotrepo/hotrepo/generator/outline"
+	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/statement"
+)
+
+// SQL returns, for each method whose statements depend on its arguments, those of
+// a typical call.
+func (e *Explanation) SQL() (out []byte) {
+	for _, t := range e.Tables {
+		for _, c := range slices.Concat(t.typicalReads(), t.typicalAdds(), t.typicalUpdates()) {
+			if out != nil {
+				out = append(out, '\n')
+			}
+			out = fmt.Appendf(out, "-- %s.%s\n", t.Model, c.what)
+			for _, s := range c.statements {
+				out = append(out, oneLine.Replace(strings.TrimSpace(s.SQL))+";\n"...)
+			}
+		}
+	}
+	return out
+}
+
+// oneLine joins the lines of a table's columns. No name has a control character.
+var oneLine = strings.NewReplacer("\n\t  ", " ", "\n\t,", ",", "\n ", "\n")
+
+// A call is what one method sends. It has no actor, and only its text is fit to use.
+type call struct {
+	what       string
+	statements []statement.Statement
+}
+
+func sends(what string, statements ...statement.Statement) call { return call{what, statements} }
+
+// typicalReads filter on the first column that offers eq, in the default order.
+func (t *Table) typicalReads() []call {
+	table := t.Described.Table
+	var query model.Query
+	if i := slices.IndexFunc(t.Columns, func(c *schema.Column) bool { return slices.Contains(c.Filters, schema.Eq) }); i >= 0 {
+		query.Filter.Conditions = []model.Condition{{Column: table.Columns[i], Op: model.Eq}}
+	}
+	first, _ := table.NewPage(query) // it asks for nothing that can be refused
+	calls := []call{sends("List", statement.Page(table, first, true))}
+	if t.Key != nil {
+		next := *first
+		next.After = first.Position(t.row())
+		calls = append(calls, sends("List, with After and SkipCount", statement.Page(table, &next, false)))
+	}
+	return append(calls, sends("Count", statement.Count(table, &query.Filter)), sends("All", statement.All(table, first)))
+}
+
+// values gives a value to each column that is wanted.
+func (t *Table) values(wanted func(*schema.Column) bool) (v model.Values) {
+	for i, c := range t.Columns {
+		if wanted(c) {
+			v.Set = append(v.Set, model.Value{Column: t.Described.Columns[i]})
+		}
+	}
+	return v
+}
+
+// typicalAdds give every field of one row.
+func (t *Table) typicalAdds() []call {
+	if t.View {
+		return nil
+	}
+	table, row := t.Described.Table, t.values(outline.Settable)
+	calls := []call{sends("Add", statement.Insert(table, []model.Values{row}, nil, nil))}
+	lookups := slices.Concat([]*model.Lookup{table.ByID}, table.Unique)
+	for i, l := range t.Unique() {
+		if !l.Upsert {
+			continue
+		}
+		edit := statement.Update{Match: statement.ByValues(lookups[i], row), Values: t.values(t.Editable)}
+		if l == t.ByID && table.Deleted != nil {
+			edit.Action = statement.Revive
+		}
+		edits, _ := edit.Statements(table, nil)
+		insert := statement.Insert(table, []model.Values{row}, nil, lookups[i])
+		calls = append(calls, sends("UpsertBy"+l.Name+", which inserts only if it finds no row", append(edits, insert)...))
+	}
+	return calls
+}
+
+// typicalUpdates name one row, and an edit gives every field that sets a column.
+func (t *Table) typicalUpdates() []call {
+	if !t.Writable() {
+		return nil
+	}
+	table := t.Described.Table
+	var id []byte
+	for range t.Key {
+		id = codec.Field{}.Append(id)
+	}
+	update := func(what string, u statement.Update) call {
+		statements, _ := u.Statements(table, nil)
+		return call{what, statements}
+	}
+	byID := statement.ByID(table, string(id))
+	calls := []call{
+		update("GetForUpdate", statement.Update{Match: byID}),
+		update("Edit", statement.Update{Match: byID, Values: t.values(t.Editable)}),
+		update("Remove", statement.Update{Action: statement.Remove, Match: byID}),
+		update("RemoveMany", statement.Update{Action: statement.Remove, Match: statement.ByIDs(table, []string{string(id)})}),
+	}
+	if table.Deleted == nil {
+		return calls
+	}
+	return append(calls,
+		update("Restore", statement.Update{Action: statement.Restore, Match: byID}),
+		update("Purge", statement.Update{Action: statement.Purge, Match: byID}))
+}

@@ -1,0 +1,58 @@
+-- Teams.List
+SELECT page.*, total.* FROM (SELECT count(*) FROM "teams" AS t WHERE t."deleted_at" IS NULL) AS total LEFT JOIN (SELECT *, 1 FROM (SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."deleted_at" IS NULL ORDER BY t."slug" LIMIT 21) AS rows) AS page ON true;
+
+-- Teams.List, with After and SkipCount
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."deleted_at" IS NULL AND t."slug" >= $1::text AND (t."slug" > $1::text OR false) ORDER BY t."slug" LIMIT 21;
+
+-- Teams.Count
+SELECT count(*) FROM "teams" AS t WHERE t."deleted_at" IS NULL;
+
+-- Teams.All
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."deleted_at" IS NULL ORDER BY t."slug";
+
+-- Teams.Add
+INSERT INTO "teams" AS t ("slug", "name", "motto", "deleted_at") VALUES ($1, $2, $3, NULL) RETURNING t."slug", t."name", t."motto", t."deleted_at";
+
+-- Teams.UpsertByID, which inserts only if it finds no row
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."slug" = $1::text FOR NO KEY UPDATE;
+UPDATE "teams" AS t SET "name" = $2, "motto" = $3, "deleted_at" = NULL WHERE t."slug" = $1::text RETURNING t."slug", t."name", t."motto", t."deleted_at";
+INSERT INTO "teams" AS t ("slug", "name", "motto", "deleted_at") VALUES ($1, $2, $3, NULL) ON CONFLICT ("slug") WHERE t."deleted_at" IS NULL DO NOTHING RETURNING t."slug", t."name", t."motto", t."deleted_at";
+
+-- Teams.UpsertByName, which inserts only if it finds no row
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."name" = $1::text AND t."deleted_at" IS NULL FOR NO KEY UPDATE;
+UPDATE "teams" AS t SET "name" = $2, "motto" = $3 WHERE t."name" = $1::text AND t."deleted_at" IS NULL RETURNING t."slug", t."name", t."motto", t."deleted_at";
+INSERT INTO "teams" AS t ("slug", "name", "motto", "deleted_at") VALUES ($1, $2, $3, NULL) ON CONFLICT ("name") WHERE t."deleted_at" IS NULL DO NOTHING RETURNING t."slug", t."name", t."motto", t."deleted_at";
+
+-- Teams.GetForUpdate
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."slug" = $1::text AND t."deleted_at" IS NULL FOR NO KEY UPDATE;
+
+-- Teams.Edit
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."slug" = $1::text AND t."deleted_at" IS NULL FOR NO KEY UPDATE;
+UPDATE "teams" AS t SET "name" = $2, "motto" = $3 WHERE t."slug" = $1::text AND t."deleted_at" IS NULL RETURNING t."slug", t."name", t."motto", t."deleted_at";
+
+-- Teams.Remove
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."slug" = $1::text AND t."deleted_at" IS NULL FOR NO KEY UPDATE;
+UPDATE "teams" AS t SET "deleted_at" = now() WHERE t."slug" = $1::text AND t."deleted_at" IS NULL RETURNING t."slug", t."name", t."motto", t."deleted_at";
+
+-- Teams.RemoveMany
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE (t."slug") IN (SELECT unnest($1::text[])::text) AND t."deleted_at" IS NULL FOR NO KEY UPDATE;
+UPDATE "teams" AS t SET "deleted_at" = now() WHERE (t."slug") IN (SELECT unnest($1::text[])::text) AND t."deleted_at" IS NULL RETURNING t."slug", t."name", t."motto", t."deleted_at";
+
+-- Teams.Restore
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."slug" = $1::text AND NOT (t."deleted_at" IS NULL) FOR NO KEY UPDATE;
+UPDATE "teams" AS t SET "deleted_at" = NULL WHERE t."slug" = $1::text AND NOT (t."deleted_at" IS NULL) RETURNING t."slug", t."name", t."motto", t."deleted_at";
+
+-- Teams.Purge
+SELECT t."slug", t."name", t."motto", t."deleted_at"
+FROM "teams" AS t WHERE t."slug" = $1::text FOR UPDATE;
+DELETE FROM "teams" AS t WHERE t."slug" = $1::text RETURNING t."slug", t."name", t."motto", t."deleted_at";

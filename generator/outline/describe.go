@@ -1,0 +1,135 @@
+package outline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/reach"
+)
+
+// Describe returns p's tables as the runtime will see them, so that packages reach
+// and statement can be asked about them. Their columns and lookups are in p's
+// order. A column has no rules, and a format that takes any text.
+func (p *Package) Describe(codingOf func(*schema.Column) Coding) reach.Schema {
+	tables := make([]*model.Table, len(p.Tables))
+	for i, t := range p.Tables {
+		tables[i] = t.describe(codingOf)
+	}
+	return reach.New(tables)
+}
+
+// ForTriggers returns p's tables as the capture triggers see them. That leaves out
+// go_type, since check has no Go toolchain to resolve one. A go_type can only make a
+// column inexact, so the triggers record at least what the runtime needs.
+func (p *Package) ForTriggers() reach.Schema {
+	return p.Describe(func(c *schema.Column) Coding { return Coding{Exact: Exact(c)} })
+}
+
+func (t *Table) describe(codingOf func(*schema.Column) Coding) *model.Table {
+	spec := model.Spec{Name: t.Name.String(), From: t.Name.SQL(), Select: t.selectSQL(codingOf), View: t.View, Cascades: t.cascades()}
+	columns := map[*schema.Column]*model.Column{}
+	for _, c := range t.Columns {
+		columns[c] = describeColumn(c, codingOf(c))
+		spec.Columns = append(spec.Columns, columns[c])
+	}
+	lookup := func(l *Lookup) *model.Lookup {
+		described := &model.Lookup{Name: l.Name}
+		for _, p := range l.Parts {
+			described.Parts = append(described.Parts, model.Part{Column: columns[p.Column], Lower: p.Lower})
+		}
+		return described
+	}
+	if t.ByID != nil {
+		spec.ByID = lookup(t.ByID)
+	}
+	for _, l := range t.Lookups {
+		spec.Unique = append(spec.Unique, lookup(l))
+	}
+	for _, r := range t.Relations {
+		spec.Children = append(spec.Children, lookup(r.Children))
+	}
+	for _, s := range t.Order {
+		spec.Order = append(spec.Order, OrderText(s))
+	}
+	if t.Cache != nil {
+		spec.Cache = &model.Cache{Capture: t.Cache.Capture}
+	}
+	described := model.NewTable(spec)
+	for _, c := range t.listed(described) {
+		columns[c].Traits |= model.Listed
+	}
+	return described
+}
+
+// selectSQL has each comma first, so that a new last column changes no other line.
+func (t *Table) selectSQL(codingOf func(*schema.Column) Coding) string {
+	selected := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		if selected[i] = "t." + schema.Quote(c.Name); codingOf(c).AsText {
+			selected[i] += "::text"
+		}
+	}
+	return "\n\t  " + strings.Join(selected, "\n\t, ") + "\n"
+}
+
+var autoTraits = map[schema.Auto]model.Traits{
+	schema.CreatedAt: model.CreatedAt, schema.UpdatedAt: model.UpdatedAt, schema.DeletedAt: model.DeletedAt,
+	schema.CreatedBy: model.CreatedBy, schema.UpdatedBy: model.UpdatedBy, schema.Version: model.RowVersion,
+}
+
+func describeColumn(c *schema.Column, coding Coding) *model.Column {
+	described := &model.Column{Name: c.Name, Cast: c.Type.Bare, Format: codec.Opaque.Format, Traits: autoTraits[c.Auto]}
+	if c.Type.IsInteger() {
+		described.Cast = "bigint" // a foreign key's value may be too large for the narrower integer at its other end
+	}
+	if coding.Exact {
+		described.Format = codec.Text.Format
+	}
+	for trait, has := range map[model.Traits]bool{model.Nullable: c.Nullable, model.Hidden: c.Hidden, model.Sortable: c.Sort, model.Scope: c.Scope} {
+		if has {
+			described.Traits |= trait
+		}
+	}
+	return described
+}
+
+// listed returns the columns that some list may filter or sort on, some of them
+// twice. Fingerprints depend on the answer, which is the same under any coding.
+func (t *Table) listed(described *model.Table) []*schema.Column {
+	columns := slices.DeleteFunc(slices.Clone(t.Columns), func(c *schema.Column) bool { return !c.Sort && len(c.Filters) == 0 })
+	for _, s := range t.Order {
+		columns = append(columns, s.Column)
+	}
+	for _, r := range t.Relations {
+		columns = append(columns, r.Columns...)
+	}
+	for i, l := range t.Lookups { // one that is not exact is cached as a list
+		if !described.Unique[i].Exact || slices.ContainsFunc(l.Columns(), func(c *schema.Column) bool { return c.GoType != "" }) {
+			columns = append(columns, l.Columns()...)
+		}
+	}
+	return columns
+}
+
+// cascades returns the table's foreign keys that have an action.
+func (t *Table) cascades() (cascades []model.Cascade) {
+	acts := func(a schema.Action) bool { return a != schema.NoAction && a != schema.Restrict }
+	for _, fk := range t.ForeignKeys {
+		c := model.Cascade{Parent: fk.Parent.Name.String(), References: namesOf(fk.References), Columns: namesOf(fk.Columns)}
+		if fk.OnDelete == schema.Cascade {
+			c.OnDelete = model.Deletes
+		} else if acts(fk.OnDelete) {
+			c.OnDelete = model.Updates
+		}
+		if acts(fk.OnUpdate) {
+			c.OnUpdate = model.Updates
+		}
+		if acts(fk.OnDelete) || acts(fk.OnUpdate) {
+			cascades = append(cascades, c)
+		}
+	}
+	return cascades
+}
