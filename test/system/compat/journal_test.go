@@ -42,11 +42,12 @@ func recordOutage(t *testing.T) string {
 	for _, write := range writes[:slices.Index(writes, `Author.Purge 2`)] {
 		p.do(write)
 	}
-	dump := "SET session_replication_role = replica; -- no trigger fires\nTRUNCATE author, post, visit, topic;\n" +
+	dump := "TRUNCATE author, post, visit, topic;\n" +
 		w.dump("author", "id, email, name, token, deleted_at") +
 		w.dump("post", "id, author_id, state, likes, price, tags, version") +
 		w.dump("visit", "post_id, day, last_at") +
 		w.dump("topic", "id, title") +
+		"\nDELETE FROM hotrepo_journal; -- what the statements above put there\n" +
 		w.dump("hotrepo_roster", "id, terms, ready, gone, seen") +
 		w.dump("hotrepo_journal", "relation, old, new, same") // an xid means nothing to another server
 	return strings.ReplaceAll(dump, w.root(), rootMark)

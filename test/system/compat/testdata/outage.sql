@@ -1,4 +1,3 @@
-SET session_replication_role = replica; -- no trigger fires
 TRUNCATE author, post, visit, topic;
 
 INSERT INTO author (id, email, name, token, deleted_at) OVERRIDING SYSTEM VALUE VALUES
@@ -21,8 +20,10 @@ INSERT INTO visit (post_id, day, last_at) OVERRIDING SYSTEM VALUE VALUES
 INSERT INTO topic (id, title) OVERRIDING SYSTEM VALUE VALUES
 ('00000000-0000-0000-0000-00000000000a', 'SQL');
 
+DELETE FROM hotrepo_journal; -- what the statements above put there
+
 INSERT INTO hotrepo_roster (id, terms, ready, gone, seen) OVERRIDING SYSTEM VALUE VALUES
-('QDZAJRKUKAYEBBHXC5BMSFW2NA', '{"root": "ROOT", "cache": "hotrepo:store in Redis", "tables": {"post": {"plan": "e55e2c5e41", "rows": "9fda30f311", "parents": ["author"]}, "topic": {"plan": "151611adb0", "rows": "fadaa539b5", "local": true}, "visit": {"plan": "9d55bdf016", "rows": "a587c5a2a6", "parents": ["author", "post"]}, "author": {"plan": "e8f4f5e1d9", "rows": "3878517c46"}}, "placement": [""]}', 'true', 'false', '2026-12-27 11:47:56.380496+00');
+('OUT46TC5DKANN3JOQX4VATZGFM', '{"root": "ROOT", "cache": "hotrepo:store in Redis", "tables": {"post": {"plan": "e55e2c5e41", "rows": "9fda30f311", "parents": ["author"]}, "topic": {"plan": "151611adb0", "rows": "fadaa539b5", "local": true}, "visit": {"plan": "9d55bdf016", "rows": "a587c5a2a6", "parents": ["author", "post"]}, "author": {"plan": "e8f4f5e1d9", "rows": "3878517c46"}}, "placement": [""]}', 'true', 'false', '2026-12-27 11:53:36.01137+00');
 
 INSERT INTO hotrepo_journal (relation, old, new, same) OVERRIDING SYSTEM VALUE VALUES
 ('author', NULL, '{"id": "4", "email": "di@example.com", "#token": null}', NULL),
