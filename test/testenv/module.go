@@ -15,6 +15,10 @@ const (
 
 	// ModulePath is the import path of every [Module].
 	ModulePath = "example.com/app"
+
+	// plainFlags compile the dependencies as "go tool" does, which ignores GOFLAGS, so
+	// that one build serves both. The module's own code is not worth optimizing.
+	plainFlags = "-race=false -trimpath=false -gcflags=all= '-gcflags=" + ModulePath + "/...=-N -l -dwarf=false'"
 )
 
 // Tests may change folder, so the project is found from where they began.
@@ -41,6 +45,10 @@ func Root(t testing.TB) string {
 type Module struct {
 	Dir string
 	Env []string // added to the environment of Go, as NAME=value
+
+	// Race builds with GOFLAGS as it is, and so with any race detector. Most modules
+	// only compile or run one goroutine, and both are far quicker without it.
+	Race bool
 
 	t testing.TB
 }
@@ -77,6 +85,9 @@ func (m *Module) Require(path string) {
 // Command prepares the go command to run in the module.
 func (m *Module) Command(args ...string) *exec.Cmd {
 	cmd := goCommand(m.Dir, args...)
+	if !m.Race {
+		cmd.Env = append(cmd.Env, "GOFLAGS="+os.Getenv("GOFLAGS")+" "+plainFlags)
+	}
 	cmd.Env = append(cmd.Env, m.Env...)
 	return cmd
 }

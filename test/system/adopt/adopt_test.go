@@ -138,12 +138,10 @@ func exercise(t *testing.T, url, yaml string, moreTests ...string) {
 		}
 	}
 
-	// The race detector would make these sequential tests take minutes, and optimizing
-	// their code would take longer than they do.
-	m.Env = []string{"DATABASE_URL=" + url, "REDIS_URL=" + testenv.Redis(t).URL(), "GOFLAGS=-race=false"}
+	m.Env = []string{"DATABASE_URL=" + url, "REDIS_URL=" + testenv.Redis(t).URL()}
 	compiler.Lock()
 	defer compiler.Unlock()
-	t.Log(m.Go("test", "-count=1", "-vet=all", "-gcflags=-N -l", "-gcflags=github.com/redis/...=-l", "./..."))
+	t.Log(m.Go("test", "-count=1", "-vet=all", "./..."))
 }
 
 // orders returns Go code that lists the constants for sorting, which reflection cannot find.

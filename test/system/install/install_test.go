@@ -2,9 +2,11 @@ package install
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,13 +61,36 @@ func publish(t *testing.T, root string) (proxy, repository string) {
 	return proxy, repository
 }
 
+// borrowDependencies returns flags under which app's tool has its dependencies,
+// apart from hotrepo, from their folders in the usual module cache. "go tool" takes
+// no -trimpath, so in any other folder it would spend minutes compiling them again.
+func borrowDependencies(t *testing.T, app, cache, usualCache string) (flags string) {
+	t.Helper()
+	mod := testenv.ReadFile(t, filepath.Join(app, "go.mod"))
+	// This fails if the real go.mod or go.sum lacks anything that the tool needs.
+	modules := strings.Split(execute(t, app, "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}} {{.Dir}}{{end}}", "tool"), "\n")
+	slices.Sort(modules)
+	for _, line := range slices.Compact(modules) {
+		path, dir, _ := strings.Cut(line, " ")
+		// Only a folder with a go.mod can be a replacement.
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil && path != release.Path {
+			mod += fmt.Sprintf("replace %s => %q\n", path, usualCache+strings.TrimPrefix(dir, cache))
+		}
+	}
+	stem := filepath.Join(t.TempDir(), "borrowed")
+	testenv.WriteFile(t, stem+".mod", mod)
+	testenv.WriteFile(t, stem+".sum", testenv.ReadFile(t, filepath.Join(app, "go.sum")))
+	return "-modcacherw '-modfile=" + stem + ".mod'"
+}
+
 // TestInstall does what a new user does, in an empty module that knows nothing
 // of the checkout. It has a module cache of its own, filled from the usual one;
-// -trimpath lets it use the usual build cache all the same.
+// -trimpath and borrowDependencies let it use the usual build cache all the same.
 func TestInstall(t *testing.T) {
 	root, cache := testenv.Root(t), t.TempDir()
 	execute(t, root, "go", "mod", "download")
-	dependencies := "file://" + execute(t, root, "go", "env", "GOMODCACHE") + "/cache/download"
+	usualCache := execute(t, root, "go", "env", "GOMODCACHE")
+	dependencies := "file://" + usualCache + "/cache/download"
 	program := testenv.ReadFile(t, "testdata/newcomer/main.go")
 	for name, value := range map[string]string{
 		"GOMODCACHE": cache, "GOFLAGS": os.Getenv("GOFLAGS") + " -modcacherw -trimpath", "GOENV": "off", "GOWORK": "off", "GOSUMDB": "off", "GOPRIVATE": "", "GONOPROXY": "",
@@ -96,14 +121,18 @@ func TestInstall(t *testing.T) {
 			goCommand := func(args string) string { return execute(t, app, "go", strings.Fields(args)...) }
 			goCommand("mod init example.com/app")
 			goCommand("get -tool " + release.Path + "/cmd/hotrepo@latest")
-			goCommand("tool hotrepo init --out store")
+			borrowed := borrowDependencies(t, app, cache, usualCache)
+			withTool := func(args string) string {
+				return execute(t, app, "env", append([]string{"GOFLAGS=" + borrowed, "go"}, strings.Fields(args)...)...)
+			}
+			withTool("tool hotrepo init --out store")
 			// The tour of the format needs more of the dependencies.
 			testenv.WriteFile(t, filepath.Join(app, "hotrepo.yaml"), testenv.ReadFile(t, filepath.Join(root, "schema.example.yaml")))
-			goCommand("tool hotrepo init")
-			goCommand("generate ./...")
-			goCommand("tool hotrepo diff")
+			withTool("tool hotrepo init")
+			withTool("generate ./...")
+			withTool("tool hotrepo diff")
 			goCommand("build ./...")
-			if got := goCommand("tool hotrepo version"); !strings.HasPrefix(got, "hotrepo "+release.Version) {
+			if got := withTool("tool hotrepo version"); !strings.HasPrefix(got, "hotrepo "+release.Version) {
 				t.Errorf("version printed %q", got)
 			}
 			testenv.WriteFile(t, filepath.Join(app, "cmd", "main.go"), program)

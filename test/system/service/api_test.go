@@ -20,7 +20,7 @@ CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'a p
 CREATE TRIGGER refuse BEFORE INSERT ON event FOR EACH ROW WHEN (NEW.text = 'boom') EXECUTE FUNCTION refuse()`
 
 func TestAPI(t *testing.T) {
-	m, database := testenv.NewModule(t), testenv.Database(t)
+	m, database := newModule(t), testenv.Database(t)
 	// The user's own template forbids one thing.
 	m.Write("mine/service/service.go.tmpl", strings.NewReplacer(
 		"_ rest.Action, _ string", "action rest.Action, table string",

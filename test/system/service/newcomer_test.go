@@ -19,7 +19,7 @@ func hotrepo(m *testenv.Module, args string) string {
 func withREST(schema string) string { return strings.Replace(schema, "rest: false", "rest: true", 1) }
 
 func TestNewcomer(t *testing.T) {
-	m, database := testenv.NewModule(t), testenv.Database(t)
+	m, database := newModule(t), testenv.Database(t)
 	hotrepo(m, "init --out store")
 	m.Go("generate", "./...")
 	m.Write("store/hotrepo.yaml", withREST(testenv.ReadFile(t, filepath.Join(m.Dir, "store/hotrepo.yaml"))))
@@ -94,7 +94,7 @@ func shutDownDuringRequest(s *server) {
 
 func TestChinook(t *testing.T) {
 	dir := testenv.Shared(t, "schemas/chinook")
-	m, database := testenv.NewModule(t), testenv.Database(t, testenv.ReadFile(t, dir+"/schema.sql"), testenv.ReadFile(t, dir+"/data.sql"))
+	m, database := newModule(t), testenv.Database(t, testenv.ReadFile(t, dir+"/schema.sql"), testenv.ReadFile(t, dir+"/data.sql"))
 	imported, err := m.Command("tool", "hotrepo", "import", "--db", database).Output()
 	check(t, err)
 	m.Write("store/hotrepo.yaml", withREST(string(imported)))

@@ -31,6 +31,13 @@ type program struct {
 	path string
 }
 
+// newModule returns a module whose server has the race detector, as the tests do.
+func newModule(t *testing.T) *testenv.Module {
+	m := testenv.NewModule(t)
+	m.Race = true
+	return m
+}
+
 func build(t *testing.T, m *testenv.Module) program {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "server")
