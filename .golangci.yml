@@ -3,6 +3,7 @@ version: "2"
 linters:
   default: standard
   enable:
+    - depguard
     - errorlint
     - gocritic
     - misspell
@@ -10,6 +11,86 @@ linters:
     - revive
     - unconvert
   settings:
+    # The arrows of docs/architecture.md.
+    depguard:
+      rules:
+        runtime:
+          list-mode: lax
+          files:
+            - "**/runtime/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/hotrepo/hotrepo, desc: "the runtime stands alone"}
+          allow:
+            - github.com/hotrepo/hotrepo/runtime
+        names:
+          list-mode: lax
+          files:
+            - "**/runtime/*.go"
+            - "!$test"
+          deny:
+            - {pkg: github.com/hotrepo/hotrepo, desc: "every layer imports package runtime"}
+          allow:
+            - github.com/hotrepo/hotrepo/runtime/internal/settings
+        decisions:
+          list-mode: lax
+          files:
+            - "**/runtime/{codec,model,reach,statement}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: github.com/hotrepo/hotrepo, desc: "the generator asks these too, so they do no I/O"}
+          allow:
+            - github.com/hotrepo/hotrepo/runtime$
+            - github.com/hotrepo/hotrepo/runtime/codec
+            - github.com/hotrepo/hotrepo/runtime/model
+            - github.com/hotrepo/hotrepo/runtime/reach
+            - github.com/hotrepo/hotrepo/runtime/statement
+        cells:
+          list-mode: lax
+          files:
+            - "**/runtime/internal/{task,settings,keys,cell,trust,local,memstore,redisstore,journal,side}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: github.com/hotrepo/hotrepo, desc: "it knows nothing of the layers above"}
+          allow:
+            - github.com/hotrepo/hotrepo/runtime/codec
+            - github.com/hotrepo/hotrepo/runtime/model
+            - github.com/hotrepo/hotrepo/runtime/reach
+            - github.com/hotrepo/hotrepo/runtime/internal/task
+            - github.com/hotrepo/hotrepo/runtime/internal/keys
+            - github.com/hotrepo/hotrepo/runtime/internal/cell
+        keeping:
+          list-mode: lax
+          files:
+            - "**/runtime/internal/{backend,roster,commit,heartbeat,keeper}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: github.com/hotrepo/hotrepo/runtime/engine, desc: "it knows nothing of calls"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/rest, desc: "it knows nothing of calls"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/statement, desc: "it knows nothing of calls"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/internal/call, desc: "it knows nothing of calls"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/internal/read, desc: "it knows nothing of calls"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/internal/write, desc: "it knows nothing of calls"}
+        calls:
+          list-mode: lax
+          files:
+            - "**/runtime/internal/{call,read,write}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: github.com/hotrepo/hotrepo/runtime/engine, desc: "a call goes through the keeper"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/rest, desc: "a call goes through the keeper"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/internal/memstore, desc: "a call goes through the keeper"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/internal/redisstore, desc: "a call goes through the keeper"}
+            - {pkg: github.com/hotrepo/hotrepo/runtime/internal/journal, desc: "a call goes through the keeper"}
+        generator:
+          list-mode: lax
+          files:
+            - "**/generator/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/hotrepo/hotrepo/runtime/engine, desc: "it asks only the packages that decide"}
+            - {pkg: github.com/hotrepo/hotrepo/test, desc: "it asks only the packages that decide"}
+            - {pkg: github.com/redis/go-redis, desc: "it asks only the packages that decide"}
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -22,7 +22,7 @@ func WithPrefix(prefix string) Option { return func(o *options) { o.Prefix = pre
 func WithLogger(logger *slog.Logger) Option { return func(o *options) { o.Logger = logger } }
 
 // WithRedisTimeout sets how long Redis may take before it counts as down. The
-// default is 100 ms, whatever the client's own timeouts are.
+// default is 100 ms, whatever the client's own timeouts are. A fence gets three times as long.
 func WithRedisTimeout(d time.Duration) Option { return func(o *options) { o.RedisTimeout = d } }
 
 // WithLoadTimeout limits a query that several readers may share, and which
@@ -33,8 +33,9 @@ func WithLoadTimeout(d time.Duration) Option { return func(o *options) { o.LoadT
 // default is three quarters of the pool, which leaves writes a share of it.
 func WithMaxLoads(n int) Option { return func(o *options) { o.MaxLoads = n } }
 
-// WithMemoryLimit sets the bytes of keys and values that the in-memory cache
-// may hold. The default is 64 MiB.
+// WithMemoryLimit sets the bytes of keys and values that the in-memory cache may
+// hold. Each table's local tier may hold as many, or 1 KiB for each of its max_rows
+// if that is more. The default is 64 MiB.
 func WithMemoryLimit(bytes int) Option { return func(o *options) { o.MemoryLimit = bytes } }
 
 // WithShards spreads the cache over several Redis servers; pass nil as Open's
@@ -42,6 +43,18 @@ func WithMemoryLimit(bytes int) Option { return func(o *options) { o.MemoryLimit
 // name for the same server.
 func WithShards(shards map[string]*redis.Client) Option {
 	return func(o *options) { o.Shards = shards }
+}
+
+// WithoutWriteWait lets a write that could not reach Redis return as soon as it has
+// committed. Other processes may then serve the old value for up to a second. By
+// default, such a write waits until none can.
+func WithoutWriteWait() Option { return func(o *options) { o.NoWriteWait = true } }
+
+// WithoutRowSecurity caches tables although they are under row-level security, which
+// a cache hit bypasses. It suits a pool whose every caller may see every row. By
+// default, such a table is read from PostgreSQL.
+func WithoutRowSecurity(tables ...string) Option {
+	return func(o *options) { o.Secured = append(o.Secured, tables...) }
 }
 
 // WithAudit compares a share of cache hits, from 0 to 1, with PostgreSQL in the

@@ -6,10 +6,10 @@ import "time"
 type Stats struct {
 	Tables map[string]TableStats `json:"tables"`
 
-	// BreakerOpen is true while Redis counts as down.
+	// BreakerOpen is true while any Redis server counts as down.
 	BreakerOpen bool `json:"breaker_open"`
 	// JournalLag is the time since the last complete drain of the journal
-	// began. Past a second, reads go to PostgreSQL.
+	// began. Past a second, some or all reads go to PostgreSQL.
 	JournalLag time.Duration `json:"journal_lag"`
 }
 
@@ -23,6 +23,10 @@ type TableStats struct {
 	Invalidations uint64 `json:"invalidations"` // entries and seeds that changes reached
 	Audits        uint64 `json:"audits"`        // hits compared with PostgreSQL
 	Mismatches    uint64 `json:"mismatches"`    // audits that found a stale value
+
+	// Off says why all or part of the table's cache is not being read. It is empty
+	// while the cache is in full use, and for a table that has none.
+	Off string `json:"off,omitempty"`
 }
 
 // ReadStats count cache entries. Each entry that a call needs is a local hit,

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
@@ -104,6 +105,7 @@ type site struct {
 	rows                    int
 	settings                string // more of PostgreSQL's connection string
 	tracer                  pgx.QueryTracer
+	dial                    pgconn.DialFunc // nil for the usual
 }
 
 // site returns the direct way to a database of the usual size.
@@ -136,6 +138,9 @@ func (s site) pool(ctx context.Context, support string) (*pgxpool.Pool, error) {
 		return nil, err
 	}
 	config.MaxConns, config.ConnConfig.Database, config.ConnConfig.Tracer = poolSize, s.database, s.tracer
+	if s.dial != nil {
+		config.ConnConfig.DialFunc = s.dial
+	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err == nil {
 		s.later(pool.Close)

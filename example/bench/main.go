@@ -32,6 +32,8 @@ var sections = []section{
 	{"hitrate", (*lab).hitRate},
 	{"memory", (*lab).memory},
 	{"scale", (*lab).scale},
+	{"overload", (*lab).overload},
+	{"fleet", (*lab).fleet},
 }
 
 func sectionNames() (names []string) {

@@ -40,10 +40,11 @@ func (c *Column[T]) Default(sql string) *Column[T] {
 func (c *Column[T]) Lower() Ref { return model.Part{Column: c.column, Lower: true} }
 
 func (c *Column[T]) actor(actor any) (string, error) {
-	switch actor := actor.(type) {
-	case T:
-		field, err := c.typ.Encode(nil, actor)
+	if value, ok := actor.(T); ok {
+		field, err := c.typ.Encode(nil, value)
 		return string(field), err
+	}
+	switch actor := actor.(type) {
 	case runtime.Identified:
 		for _, text := range actor.ActorIDs() {
 			if field, err := c.Format.Parse(text); err == nil {

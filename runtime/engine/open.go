@@ -84,7 +84,7 @@ func (s *Schema) open(ctx context.Context, pool *pgxpool.Pool, client redis.Univ
 	db, limits := new(DB), read.NewLimits(set.MaxLoads, set.Audit)
 	db.Session = Session{db, call.Session{DB: &call.DB{Keeper: k, Pool: pool, Observers: set.Observers}}}
 	for i, t := range tables {
-		table, err := read.NewTable(db.in.DB, i, t, limits)
+		table, err := read.NewTable(db.in.DB, i, t, limits, set.MemoryLimit)
 		if err != nil {
 			db.Close()
 			return nil, fmt.Errorf("table %s: %w", t.Name, err)

@@ -37,6 +37,8 @@ type Backend struct {
 	Trust  *trust.Servers
 	Tasks  *task.Group
 	Logger *slog.Logger
+	// Heard is true while any process has a local tier, which must hear of each invalidation.
+	Heard atomic.Bool
 
 	store    cell.Store
 	interval time.Duration // between the feed's pings
@@ -47,23 +49,20 @@ type Backend struct {
 type Redis interface {
 	cell.Store
 	Down() bool
-	Probe(context.Context) ([]redisstore.Identity, error)
+	Probe(ctx context.Context, node int, t redisstore.Tenant, announces bool) (redisstore.Identity, error)
 	Recorded(ctx context.Context, node int) (map[string]string, error)
-	Record(ctx context.Context, node int, id redisstore.Identity, tables []string) error
+	Record(ctx context.Context, node int, server string, tables []string) error
 	Listen(ctx context.Context, l redisstore.Listener, interval time.Duration) error
 }
 
-// feedInterval is the longest time between the feed's pings.
-const feedInterval = 200 * time.Millisecond
-
 // Open sets up the cache of the database that has the given identity.
-func Open(ctx context.Context, client redis.UniversalClient, s settings.Cache, identity string, tables []*reach.Table) (*Backend, error) {
+func Open(client redis.UniversalClient, s settings.Cache, identity string, tables []*reach.Table) (*Backend, error) {
 	b := &Backend{Root: s.Prefix + ":" + identity, Tables: tables, Tasks: task.NewGroup(s.LoadTimeout), Logger: s.Logger, interval: feedInterval}
 	if client == nil && s.Shards == nil {
 		b.store, b.Trust = memstore.New(s.MemoryLimit), trust.New([]keys.Set{keys.All})
 		// No two processes share this store, so they dispute all of it.
 		b.Name, b.Placement = s.Prefix+" in memory", []string{rand.Text()}
-	} else if err := openRedis(ctx, b, client, s); err != nil {
+	} else if err := openRedis(b, client, s); err != nil {
 		b.Tasks.Close()
 		return nil, err
 	}
@@ -80,7 +79,7 @@ func Open(ctx context.Context, client redis.UniversalClient, s settings.Cache, i
 }
 
 // openRedis is no method, as it would lead to go-redis: see engine.DB.
-func openRedis(ctx context.Context, b *Backend, client redis.UniversalClient, s settings.Cache) error {
+func openRedis(b *Backend, client redis.UniversalClient, s settings.Cache) error {
 	servers, err := redisstore.Client(client)
 	if s.Shards != nil && client != nil {
 		return errors.New("both a Redis client and runtime.WithShards were given; pass nil as the client")
@@ -92,58 +91,26 @@ func openRedis(ctx context.Context, b *Backend, client redis.UniversalClient, s 
 	}
 	b.Redis = redisstore.New(servers, keys.Channel(b.Root), s.RedisTimeout, s.Logger, b.Tasks)
 	b.store, b.Trust, b.Name, b.Placement = b.Redis, trust.New(servers.Stripes()), s.Prefix+" in Redis", servers.Placement()
-	if _, err := b.Redis.Probe(ctx); errors.Is(err, redisstore.ErrUnfit) {
-		return err
-	}
 	return nil
 }
 
 // BreakerOpen reports whether Redis counts as down.
 func (b *Backend) BreakerOpen() bool { return b.Redis != nil && b.Redis.Down() }
 
-// Invalidate applies a fence or a release, here and in the store.
-func (b *Backend) Invalidate(ctx context.Context, op cell.Op, announce bool) error {
-	if len(op.Keys) == 0 {
-		return nil
+// Invalidate applies a fence or a release: in the store to the keys in stripes, and
+// here to them all.
+func (b *Backend) Invalidate(ctx context.Context, op cell.Op, stripes keys.Set) (err error) {
+	all := op.Keys
+	if op.Keys, op.Announce = stripes.Keep(all), b.Heard.Load(); len(op.Keys) > 0 {
+		_, err = b.store.Do(ctx, []cell.Op{op}, nil, 0, nil)
 	}
-	op.Announce = announce
-	_, err := b.store.Do(ctx, []cell.Op{op}, nil, nil)
-	if b.Board != nil {
-		b.Board.Drop(op.Keys) // afterwards, or a reader could copy the old value again
+	if b.Board != nil && len(all) > 0 {
+		b.Board.Drop(all) // afterwards, or a reader could copy the old value again
 	}
 	return err
 }
 
 // Clear invalidates cells, and leaves any fences on them standing.
 func (b *Backend) Clear(ctx context.Context, cells []string) error {
-	return b.Invalidate(ctx, cell.Writer("").Release(cells), true)
-}
-
-// Listen keeps the local tier's feed running, and waits a moment for its start.
-func (b *Backend) Listen(ctx context.Context) {
-	if b.Board == nil {
-		return
-	}
-	b.Tasks.Go(func(ctx context.Context) {
-		for ok := true; ok; ok = task.Sleep(ctx, feedInterval) {
-			feed, cancel := context.WithCancel(ctx)
-			b.resync.Store(&cancel)
-			err := b.Redis.Listen(feed, b.Board, b.interval)
-			b.Board.HeardUntil(0)
-			cancel()
-			b.Logger.Debug("hotrepo: the local tier's feed ended", "cause", err)
-		}
-	})
-	for start := task.Now(); !b.Board.Hearing(task.Now(), trust.Lease) && !b.Redis.Down() && task.Now()-start < trust.Lease; {
-		if !task.Sleep(ctx, time.Millisecond) {
-			return
-		}
-	}
-}
-
-// Resync restarts the feed, if there is one.
-func (b *Backend) Resync() {
-	if cancel := b.resync.Load(); cancel != nil {
-		(*cancel)()
-	}
+	return b.Invalidate(ctx, cell.Writer("").Release(cells), keys.All)
 }

@@ -24,6 +24,8 @@ type DB struct {
 	*keeper.Keeper
 	Pool      *pgxpool.Pool
 	Observers []func(context.Context, runtime.Event)
+
+	nesting nesting
 }
 
 // A Tx is a transaction, and what it has changed.
@@ -57,7 +59,12 @@ func (c *Call) Begin(ctx context.Context, s Session, t *reach.Table) {
 }
 
 // Went records how far c had to go.
-func (c *Call) Went(to runtime.Source) { c.source = max(c.source, to) }
+func (c *Call) Went(to runtime.Source) {
+	if to == runtime.SourceDatabase && c.source != to {
+		c.checkNesting()
+	}
+	c.source = max(c.source, to)
+}
 
 // End gives *err its final form, and reports the call of the method whose name is
 // verb and then noun.

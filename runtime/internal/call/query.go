@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/internal/side"
 	"github.com/hotrepo/hotrepo/runtime/model"
 	"github.com/hotrepo/hotrepo/runtime/statement"
 )
@@ -31,6 +32,10 @@ func (c *Call) Stream(ctx context.Context, s statement.Statement, yield func(Rec
 	if s.Err != nil {
 		return s.Err
 	}
+	return c.Retry(func() error { return c.stream(ctx, s, yield) })
+}
+
+func (c *Call) stream(ctx context.Context, s statement.Statement, yield func(Record) bool) error {
 	c.Queries.Add(1)
 	query := c.DB.Pool.Query
 	if c.Tx != nil {
@@ -41,6 +46,9 @@ func (c *Call) Stream(ctx context.Context, s statement.Statement, yield func(Rec
 		return err
 	}
 	defer rows.Close()
+	if c.Tx == nil && OnStandby(rows.Conn()) {
+		return side.ErrStandby
+	}
 	var scratch []byte
 	for rows.Next() {
 		if r := Scan(rows, s.Columns, &scratch); r.Err != nil || !yield(r) {

@@ -2,9 +2,7 @@ package cell
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,8 +29,13 @@ func NewCache(store Store, tasks *task.Group) *Cache {
 	return &Cache{store: store, tasks: tasks, flights: map[flightKey]*flight{}}
 }
 
-// Read fetches the unread entries and their seeds in one round trip.
-func (c *Cache) Read(ctx context.Context, entries []Entry) { c.exchange(ctx, nil, entries, Unread) }
+// Read fetches the unread entries and their seeds, in one round trip unless they are
+// many or large. Those that ctx leaves no time for stay unread.
+func (c *Cache) Read(ctx context.Context, entries []Entry) {
+	for part := range parts(entries, (*Entry).size) {
+		c.exchange(ctx, nil, part, Unread)
+	}
+}
 
 // Holds reports whether e, which was found, is still there with its token and value.
 func (c *Cache) Holds(ctx context.Context, e Entry) bool {
@@ -51,19 +54,21 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func (c *Cache) exchange(ctx context.Context, ops []Op, entries []Entry, state State) {
 	room := scratches.Get().(*scratch)
 	defer scratches.Put(room)
-	keys := room.keys[:0]
+	keys, size := room.keys[:0], 0
 	for i := range entries {
 		if e := &entries[i]; e.State == state {
-			keys = append(append(keys, e.Key), e.Seeds...)
+			keys, size = append(append(keys, e.Key), e.Seeds...), size+e.size()
 		}
 	}
-	if len(keys) == 0 {
+	if len(keys) == 0 || ctx.Err() != nil {
 		return
 	}
 
-	cells, err := c.store.Do(ctx, ops, keys, room.cells[:0])
+	cells, err := c.store.Do(ctx, ops, keys, size, room.cells[:0])
 	defer clear(cells) // or the pool would keep the values alive
-	room.keys, room.cells = keys, cells
+	if room.keys, room.cells = keys, cells; err != nil && ctx.Err() != nil {
+		return
+	}
 
 	at := 0
 	for i := range entries {
@@ -97,10 +102,10 @@ func (c *Cache) fenced(keys, cells []string) (found bool) {
 func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error {
 	c.refresh(ctx, entries, load)
 	for start := task.Now(); slices.ContainsFunc(entries, pending); {
-		if err := ctx.Err(); err != nil {
+		nonce, err := c.claim(ctx, entries)
+		if err != nil {
 			return err
 		}
-		nonce := c.claim(ctx, entries)
 		if err := c.await(ctx, entries, nonce, start, load); err != nil {
 			return err
 		}
@@ -115,64 +120,6 @@ func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error
 }
 
 func pending(e Entry) bool { return e.State == missing || e.State == claimed }
-
-// claim tries for every missing entry. The tokens of those that it gets begin
-// with the nonce that it returns.
-func (c *Cache) claim(ctx context.Context, entries []Entry) (nonce string) {
-	random := make([]byte, NonceSize)
-	_, _ = rand.Read(random) // never fails
-	nonce = string(random)
-
-	var ops []Op
-	for i := range entries {
-		if e := &entries[i]; e.State == missing {
-			ops = append(ops, e.claim(nonce))
-		}
-	}
-	// A claim whose caller left without learning of it would keep others waiting.
-	c.exchange(context.WithoutCancel(ctx), ops, entries, missing)
-	for i := range entries {
-		if e := &entries[i]; e.State == missing {
-			e.State = Unavailable // the store is full, or writes are arriving faster than we can claim
-		}
-	}
-	return nonce
-}
-
-func (e *Entry) claimedBy(nonce string) bool {
-	return e.State == claimed && strings.HasPrefix(e.Token(), nonce)
-}
-
-// loadAndFill loads entries, and stores them under the tokens they were seen
-// with. The order matters:
-//
-//  1. A reader queries, and gets the old row.
-//  2. A writer fences, commits and releases.
-//  3. The reader fills the cell with the old row.
-//
-// Step 2 removed the token that was taken before step 1, so step 3 does nothing.
-func (c *Cache) loadAndFill(ctx context.Context, entries []Entry, load Loader) error {
-	names := make([]string, len(entries))
-	for i := range entries {
-		names[i] = entries[i].Name
-	}
-	values, err := load(ctx, names)
-	ops := make([]Op, len(entries))
-	for i := range entries {
-		if err == nil {
-			ops[i] = entries[i].fill(values[i])
-		} else {
-			ops[i] = entries[i].giveUp()
-		}
-	}
-	c.apply(ctx, ops)
-	return err
-}
-
-// apply sends fills. Losing one costs only a miss, so there is no error.
-func (c *Cache) apply(ctx context.Context, fills []Op) {
-	_, _ = c.store.Do(context.WithoutCancel(ctx), fills, nil, nil)
-}
 
 // NowMilli returns the clock that [Entry.RefreshAt] is on.
 func NowMilli() int64 { return time.Now().UnixMilli() }

@@ -46,8 +46,9 @@ type Store interface {
 	// Do applies ops and then appends to cells those at keys, with "" for an absent
 	// one. It keeps neither slice. Each op is atomic for the keys of one stripe, and
 	// safe to apply twice. The ops of one call are all claims and fills, or all
-	// fences and releases.
-	Do(ctx context.Context, ops []Op, keys, cells []string) ([]string, error)
+	// fences and releases, with no keys to read. size is how many bytes the cells are
+	// expected to have in all.
+	Do(ctx context.Context, ops []Op, keys []string, size int, cells []string) ([]string, error)
 }
 
 // A Kind is one of the ways to change a cell.

@@ -1,6 +1,7 @@
 package cell_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -26,6 +27,7 @@ func TestConformance(t *testing.T) {
 		queryWriteJoin, ownerCancelsWhileOthersWait, loadFailsWhileOthersWait,
 		nullMarker, hugeValue, corruptValues, valueOfAnotherShapeOrKey, keyOfAnotherType,
 		seedOutlivesEntry, manyRowsOneLoad, stampede,
+		slowOwnerKeepsItsClaim, loadIsWantedUntilItsLastCallerLeaves, callerLeavesBeforeItsClaimIsAnswered, largeCallsGoInParts,
 		dueEntryIsRefreshedOnce, refreshWriteFill, refreshFails, readersRaceWriters,
 	)
 }
@@ -169,10 +171,10 @@ func lockExpiresThenOwnerFills(w *world) { w.lateOwner(nil) }
 func lockExpiresThenOwnerFails(w *world) { w.lateOwner(errQuery) }
 
 func (w *world) lateOwner(err error) {
-	w.policy.LockTTL = 500 * time.Millisecond
 	first := w.stall(w.Context(), w.process())
 	w.version.Add(1)
-	w.policy = &cell.Policy{Shape: 1, TTL: time.Hour, LockTTL: time.Hour, LockWait: time.Hour}
+	frozen := w.cell(w.key()) // its owner stops extending it
+	w.do(cell.Op{Kind: cell.Fill, Keys: []string{w.key()}, Token: cell.Token(frozen), Value: frozen, TTL: 50 * time.Millisecond})
 	c := w.process()
 	second := w.stall(w.Context(), c) // waits out the first lock
 	lock := w.cell(w.key())
@@ -181,6 +183,95 @@ func (w *world) lateOwner(err error) {
 	}
 	w.check(second.finish(nil), cell.Loaded, "1@1")
 	w.expect(c, cell.Hit, "1@1")
+}
+
+func slowOwnerKeepsItsClaim(w *world) {
+	w.policy.LockTTL = 1500 * time.Millisecond
+	c := w.process()
+	owner := w.stall(w.Context(), c)
+	time.Sleep(w.policy.LockTTL + 100*time.Millisecond)
+	w.check(owner.finish(nil), cell.Loaded, "1@0")
+	w.expect(c, cell.Hit, "1@0")
+}
+
+func loadIsWantedUntilItsLastCallerLeaves(w *world) {
+	c, loading := w.process(), make(chan context.Context)
+	first, leaveFirst := context.WithCancel(w.Context())
+	owner := w.begin(first, c, func(ctx context.Context, _ []string) ([]string, error) {
+		loading <- ctx
+		<-cell.Wanted(ctx).Done()
+		return nil, errQuery
+	})
+	load := <-loading
+	second, leaveSecond := context.WithCancel(w.Context())
+	other := w.begin(second, c, w.query)
+	testenv.Eventually(w, "the second caller waits", func() bool { return w.policy.Waits.Load() > 0 })
+
+	leaveFirst()
+	if <-owner; cell.Wanted(load).Err() != nil {
+		w.Error("the load is unwanted while a caller waits")
+	}
+	leaveSecond()
+	<-other
+	testenv.Eventually(w, "the claim is given up", func() bool { return w.cell(w.key()) == "" })
+}
+
+// A leaver is a store whose caller's context ends as a claim is on its way.
+type leaver struct {
+	cell.Store
+	leave context.CancelFunc
+}
+
+func (s leaver) Do(ctx context.Context, ops []cell.Op, keys []string, size int, cells []string) ([]string, error) {
+	cells, err := s.Store.Do(ctx, ops, keys, size, cells)
+	if len(ops) > 0 {
+		s.leave()
+	}
+	return cells, cmp.Or(ctx.Err(), err)
+}
+
+func callerLeavesBeforeItsClaimIsAnswered(w *world) {
+	ctx, leave := context.WithCancel(w.Context())
+	if got := w.get(ctx, cell.NewCache(leaver{w.store, leave}, w.tasks()), w.query); !errors.Is(got.err, context.Canceled) {
+		w.Errorf("the caller got %v", got.err)
+	}
+	testenv.Eventually(w, "the claim is given up", func() bool { return w.cell(w.key()) == "" && w.cell(w.seed()) != "" })
+	w.expectQueries(0)
+}
+
+// A scale is a store that notes the most that one call asks for and brings.
+type scale struct {
+	cell.Store
+	keys, bytes *atomic.Int64
+}
+
+func (s scale) Do(ctx context.Context, ops []cell.Op, keys []string, size int, cells []string) ([]string, error) {
+	cells, err := s.Store.Do(ctx, ops, keys, size, cells)
+	s.keys.Store(max(s.keys.Load(), int64(len(keys)+len(ops))))
+	s.bytes.Store(max(s.bytes.Load(), int64(len(strings.Join(cells, "")))))
+	return cells, err
+}
+
+func largeCallsGoInParts(w *world) {
+	s := scale{w.store, new(atomic.Int64), new(atomic.Int64)}
+	c := cell.NewCache(s, w.tasks())
+	for first, load := range map[int]struct{ rows, size int }{0: {3000, 10}, 5000: {40, 200 << 10}} {
+		w.policy = &cell.Policy{TTL: time.Hour, LockTTL: time.Hour, LockWait: time.Hour}
+		for _, want := range []cell.State{cell.Loaded, cell.Hit} {
+			entries := make([]cell.Entry, load.rows)
+			for i := range entries {
+				entries[i] = w.entry(first + i)
+			}
+			c.Read(w.Context(), entries)
+			err := c.Resolve(w.Context(), entries, func(_ context.Context, names []string) ([]string, error) {
+				return slices.Repeat([]string{strings.Repeat("x", load.size)}, len(names)), nil
+			})
+			w.check(outcome{entries[load.rows-1], err}, want, strings.Repeat("x", load.size))
+		}
+	}
+	if s.keys.Load() > 2000 || s.bytes.Load() > 2<<20 {
+		w.Errorf("one call had %d keys and ops, and one brought %d bytes", s.keys.Load(), s.bytes.Load())
+	}
 }
 
 func waiterFallsBack(w *world) {

@@ -68,6 +68,7 @@ func (e *Entry) judge(cell string, seeds []string) {
 	if cell[0] == TagClaim && len(cell) == e.head() {
 		e.State = claimed
 	} else if e.unpack(cell) {
+		e.Policy.saw(e.Value)
 		e.State = Hit
 	}
 }
@@ -97,10 +98,16 @@ func (e *Entry) fill(value string) Op {
 		e.RefreshAt = 0
 		return e.giveUp()
 	}
+	e.Policy.saw(value)
 	body := append(binary.BigEndian.AppendUint64(nil, uint64(e.RefreshAt)), value...)
 	head := append([]byte{TagValue}, e.cell[1:e.head()]...)
 	head = binary.BigEndian.AppendUint64(head, e.checksum(xxhash.Sum64(body)))
 	return Op{Kind: Fill, Keys: []string{e.Key}, Token: e.Token(), Value: string(head) + string(body), TTL: ttl}
+}
+
+// extend returns the op that gives e's claim its whole time again.
+func (e *Entry) extend() Op {
+	return Op{Kind: Fill, Keys: []string{e.Key}, Token: e.Token(), Value: e.cell, TTL: e.Policy.LockTTL}
 }
 
 func (e *Entry) giveUp() Op { return Op{Kind: Fill, Keys: []string{e.Key}, Token: e.Token()} }

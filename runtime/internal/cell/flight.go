@@ -2,7 +2,6 @@ package cell
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
@@ -16,8 +15,8 @@ import (
 // a write come between the start of the load and the joiner's call, the token
 // would be gone.
 type flight struct {
-	done   chan struct{}
-	polled bool
+	done  chan struct{}
+	fleet *fleet
 
 	// Set before done is closed:
 	loaded    bool
@@ -32,7 +31,7 @@ type flightKey struct{ key, token string }
 // leave this process's own load would be to start the same query again.
 func (f *flight) wait(ctx context.Context, deadline time.Duration) bool {
 	var late <-chan time.Time
-	if f.polled {
+	if f.fleet.polled {
 		late = time.After(deadline - task.Now())
 	}
 	select {
@@ -52,6 +51,7 @@ func (f *flight) wait(ctx context.Context, deadline time.Duration) bool {
 // unavailable, or unread if the claim came to nothing.
 func (c *Cache) await(ctx context.Context, entries []Entry, nonce string, start time.Duration, load Loader) error {
 	flights := c.board(ctx, entries, nonce, load)
+	defer c.disembark(flights)
 	for i, f := range flights {
 		if f == nil {
 			continue
@@ -78,7 +78,7 @@ func (c *Cache) await(ctx context.Context, entries []Entry, nonce string, start 
 // board returns the flight of each claimed entry, and starts those that are new.
 func (c *Cache) board(ctx context.Context, entries []Entry, nonce string, load Loader) []*flight {
 	flights := make([]*flight, len(entries))
-	var ours, theirs fleet
+	ours, theirs := &fleet{}, &fleet{polled: true}
 	c.mu.Lock()
 	for i := range entries {
 		e := &entries[i]
@@ -87,41 +87,87 @@ func (c *Cache) board(ctx context.Context, entries []Entry, nonce string, load L
 		}
 		key := flightKey{e.Key, e.Token()}
 		if e.claimedBy(nonce) {
-			c.flights[key] = ours.add(e, false)
+			c.flights[key] = ours.add(e)
 		} else {
 			e.Policy.Waits.Add(1)
 			if c.flights[key] == nil {
-				c.flights[key] = theirs.add(e, true)
+				c.flights[key] = theirs.add(e)
 			}
 		}
 		flights[i] = c.flights[key]
+		flights[i].fleet.waiters++
 	}
 	c.mu.Unlock()
 
 	if len(ours.entries) > 0 {
 		c.tasks.Detach(ctx, func(ctx context.Context) {
-			err := c.loadAndFill(ctx, ours.entries, load)
+			wanted, stop := ours.whileWanted(ctx)
+			defer stop()
+			err := c.loadAndFill(context.WithValue(ctx, wantedKey{}, wanted), ours.entries, load)
 			for i, f := range ours.flights {
 				c.land(&ours.entries[i], f, err == nil, err)
 			}
 		})
 	}
 	if len(theirs.entries) > 0 {
-		c.tasks.Go(func(ctx context.Context) { c.poll(ctx, theirs) })
+		c.tasks.Go(func(ctx context.Context) {
+			wanted, stop := theirs.whileWanted(ctx)
+			defer stop()
+			c.poll(wanted, theirs.entries, theirs.flights)
+		})
 	}
 	return flights
+}
+
+// disembark follows board, once the caller waits no more.
+func (c *Cache) disembark(flights []*flight) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, f := range flights {
+		if f == nil {
+			continue
+		}
+		if f.fleet.waiters--; f.fleet.waiters == 0 {
+			f.fleet.desert()
+		}
+	}
 }
 
 // A fleet is the flights that one call starts, with its own copy of their entries.
 type fleet struct {
 	entries []Entry
 	flights []*flight
+	polled  bool
+
+	waiters  int
+	deserted context.Context // it ends when there are none
+	desert   context.CancelFunc
 }
 
-func (fl *fleet) add(e *Entry, polled bool) *flight {
-	f := &flight{done: make(chan struct{}), polled: polled}
+func (fl *fleet) add(e *Entry) *flight {
+	if fl.deserted == nil {
+		fl.deserted, fl.desert = context.WithCancel(context.Background())
+	}
+	f := &flight{done: make(chan struct{}), fleet: fl}
 	fl.entries, fl.flights = append(fl.entries, *e), append(fl.flights, f)
 	return f
+}
+
+func (fl *fleet) whileWanted(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	context.AfterFunc(fl.deserted, cancel)
+	return ctx, cancel
+}
+
+type wantedKey struct{}
+
+// Wanted returns a context that ends with that of a [Loader], and also once no caller
+// waits for it.
+func Wanted(ctx context.Context) context.Context {
+	if wanted, ok := ctx.Value(wantedKey{}).(context.Context); ok {
+		return wanted
+	}
+	return ctx
 }
 
 func (c *Cache) land(e *Entry, f *flight, loaded bool, err error) {
@@ -137,25 +183,36 @@ func (c *Cache) land(e *Entry, f *flight, loaded bool, err error) {
 
 // poll watches other processes' claims until each is filled or gone, or
 // LockWait has passed.
-func (c *Cache) poll(ctx context.Context, fl fleet) {
-	for start := task.Now(); len(fl.entries) > 0; {
+func (c *Cache) poll(ctx context.Context, entries []Entry, flights []*flight) {
+	for start := task.Now(); len(entries) > 0; {
 		// Backing off with the time waited keeps the added delay to a few percent.
-		awake := task.Sleep(ctx, max(time.Millisecond, (task.Now()-start)/32))
-		keys := make([]string, len(fl.entries))
-		for i := range fl.entries {
-			keys[i] = fl.entries[i].Key
-		}
-		cells, err := c.store.Do(ctx, nil, keys, nil)
-		if !awake {
-			err = ctx.Err()
-		}
-		for i, f := range slices.Backward(fl.flights) {
-			e := &fl.entries[i]
-			if err == nil && cells[i] == e.cell && task.Now()-start < e.Policy.LockWait {
-				continue
+		task.Sleep(ctx, max(time.Millisecond, (task.Now()-start)/32))
+		at, kept := 0, 0
+		for part := range parts(entries, (*Entry).size) {
+			cells, err := c.look(ctx, part)
+			for i := range part {
+				e, f := &part[i], flights[at+i]
+				if err == nil && cells[i] == e.cell && task.Now()-start < e.Policy.LockWait {
+					entries[kept], flights[kept] = *e, f
+					kept++
+					continue
+				}
+				c.land(e, f, err == nil && Token(cells[i]) == e.Token() && e.unpack(cells[i]), err)
 			}
-			c.land(e, f, err == nil && Token(cells[i]) == e.Token() && e.unpack(cells[i]), err)
-			fl.entries, fl.flights = slices.Delete(fl.entries, i, i+1), slices.Delete(fl.flights, i, i+1)
+			at += len(part)
 		}
+		entries, flights = entries[:kept], flights[:kept]
 	}
+}
+
+// look returns the cells of entries, without their seeds.
+func (c *Cache) look(ctx context.Context, entries []Entry) ([]string, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	keys := make([]string, len(entries))
+	for i := range entries {
+		keys[i] = entries[i].Key
+	}
+	return c.store.Do(ctx, nil, keys, len(keys)*entries[0].size(), nil)
 }

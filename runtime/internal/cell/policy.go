@@ -23,6 +23,8 @@ type Policy struct {
 	LockTTL, LockWait time.Duration
 
 	Waits, Refreshes atomic.Uint64
+
+	typical atomic.Int64 // the size of a value; 0 until one has been seen
 }
 
 // Daily is a time of day.

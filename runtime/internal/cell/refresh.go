@@ -33,7 +33,10 @@ func (c *Cache) renew(ctx context.Context, due []Entry, load Loader) {
 	for i, e := range due {
 		locks[i] = Entry{Key: e.Key + ":!refresh", Seeds: e.Seeds, Policy: e.Policy, State: missing}
 	}
-	nonce := c.claim(ctx, locks)
+	nonce, err := c.claim(ctx, locks)
+	if err != nil {
+		return
+	}
 
 	var won []Entry
 	var unlock []Op

@@ -154,14 +154,14 @@ func (w *world) query(_ context.Context, names []string) ([]string, error) {
 
 func (w *world) do(ops ...cell.Op) {
 	w.Helper()
-	if _, err := w.store.Do(w.Context(), ops, nil, nil); err != nil {
+	if _, err := w.store.Do(w.Context(), ops, nil, 0, nil); err != nil {
 		w.Error(err)
 	}
 }
 
 func (w *world) cell(key string) string {
 	w.Helper()
-	cells, err := w.store.Do(w.Context(), nil, []string{key}, nil)
+	cells, err := w.store.Do(w.Context(), nil, []string{key}, 0, nil)
 	if err != nil {
 		w.Fatal(err)
 	}

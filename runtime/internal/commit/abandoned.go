@@ -17,6 +17,9 @@ const endedSQL = `SELECT pg_visible_in_snapshot($1::text::xid8, pg_current_snaps
 // ReleaseAbandoned releases the suspect fences whose transactions have ended, and
 // keeps the rest for the next beat.
 func (c *Committer) ReleaseAbandoned(ctx context.Context) error {
+	if c.backend.Trust.InUse() == 0 {
+		return nil
+	}
 	fences := c.backend.Cache.Suspects.Take()
 	if len(fences) == 0 {
 		return nil
@@ -35,10 +38,11 @@ func (c *Committer) ReleaseAbandoned(ctx context.Context) error {
 		}
 	})
 	for _, w := range ended {
-		if err != nil {
-			break
+		// A server that is out of use keeps its fences until a reader meets them again.
+		if err == nil {
+			err = c.backend.Invalidate(ctx, w.Release(fences[w]), c.backend.Trust.InUse())
 		}
-		if err = c.backend.Invalidate(ctx, w.Release(fences[w]), true); err == nil {
+		if err == nil {
 			delete(fences, w)
 		}
 	}

@@ -28,11 +28,14 @@ type Committer struct {
 	conn    *side.Conn
 	backend *backend.Backend
 	member  *roster.Membership
+	patient bool
+	capture bool // some table has it
 }
 
-// New returns a committer.
-func New(conn *side.Conn, b *backend.Backend, member *roster.Membership) *Committer {
-	return &Committer{conn, b, member}
+// New returns a committer. If it is patient, a write that could not be fenced waits
+// until nobody can serve what it replaced.
+func New(conn *side.Conn, b *backend.Backend, member *roster.Membership, patient bool) *Committer {
+	return &Committer{conn, b, member, patient, slices.ContainsFunc(b.Tables, (*reach.Table).Captured)}
 }
 
 // A Write is what one transaction has changed.
@@ -55,7 +58,7 @@ const (
 // Prepare queues what Commit needs to know. It must follow w's last statement,
 // and can share its round trip.
 func (c *Committer) Prepare(b *pgx.Batch, w *Write) {
-	if len(c.conn.Captured) > 0 {
+	if c.capture {
 		journal.Take(b, &w.taken)
 	}
 	sql := xidSQL
@@ -81,43 +84,45 @@ func (c *Committer) Commit(ctx context.Context, tx pgx.Tx, w *Write) ([]string, 
 	// Once begun, the work on the cache is finished whatever happens to the caller.
 	detached := context.WithoutCancel(ctx)
 	writer := cell.NewWriter(*w.xid)
-	view := c.member.ViewAt(ctx, w.stamp)
-	known := view != nil
-	if !known {
-		view = c.member.View()
+	view, stripes := c.member.ViewAt(ctx, w.stamp), c.backend.Trust.InUse()
+	if view == nil {
+		view, stripes = c.member.View(), 0
 	}
 	cells := c.backend.Space.Reach(changes, view.OtherPlans)
-	fenced := known && c.backend.Invalidate(detached, writer.Fence(cells), view.Announce) == nil
+	unfenced := keys.SetOf(cells)
+	if c.backend.Invalidate(detached, writer.Fence(cells), stripes) == nil {
+		unfenced &^= stripes
+	}
 
 	var owed []reach.Change
 	if w.Joined {
 		owed = w.taken
-	} else if !fenced {
+	} else if unfenced != 0 {
 		owed = changes
 	}
 	err := Journal(ctx, tx, owed)
 	if err == nil {
 		err = commit(ctx, tx)
 	}
-	if !fenced {
-		c.distrust()
-	}
+	c.distrust(unfenced)
 	// Releasing before the transaction has ended would let a reader cache the old
 	// row. The heartbeat releases the fence later, when PostgreSQL says that it has.
 	if errors.Is(err, runtime.ErrCommitUnknown) || err == nil && w.Joined && wasSavepoint(tx) {
-		if fenced {
-			c.backend.Cache.Suspects.Keep(writer, cells)
-		}
+		c.backend.Cache.Suspects.Keep(writer, (^unfenced).Keep(cells))
 		return cells, err
 	}
-	// A fence can be evicted, so a release that fails is owed as well.
-	if c.backend.Invalidate(detached, writer.Release(cells), view.Announce) != nil && fenced && err == nil {
+	released := c.backend.Invalidate(detached, writer.Release(cells), stripes) == nil
+	switch {
+	case err != nil:
+	case unfenced != 0 && c.patient:
+		c.await(ctx, *w.xid, unfenced)
+	case unfenced == 0 && !released: // a fence can be evicted, so the release is owed
 		ctx, cancel := context.WithTimeout(detached, side.Timeout)
 		defer cancel()
-		defer c.distrust()
 		if err := Journal(ctx, c.conn.Pool, changes); err != nil {
 			c.backend.Logger.Warn("hotrepo: a write could be neither released nor journalled; its fences stand", "cause", err)
 		}
+		c.distrust(keys.SetOf(cells))
 	}
 	return cells, err
 }
@@ -137,8 +142,12 @@ func Journal(ctx context.Context, to Sender, changes []reach.Change) error {
 	return to.SendBatch(ctx, b).Close()
 }
 
-// distrust stops reads from the cache until a drain that begins after now.
-func (c *Committer) distrust() { c.backend.Trust.Apply(keys.All, trust.Owed, task.Now()) }
+// distrust stops reads of stripes until a drain that begins after now.
+func (c *Committer) distrust(stripes keys.Set) {
+	if stripes != 0 {
+		c.backend.Trust.Apply(stripes, trust.Event{Kind: trust.Owed, At: task.Now()})
+	}
+}
 
 // commit marks an error from COMMIT unless it proves that nothing was committed.
 // pgconn.SafeToRetry is no such proof: a connection lost while the answer was

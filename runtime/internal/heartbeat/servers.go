@@ -2,62 +2,88 @@ package heartbeat
 
 import (
 	"context"
-	"time"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/redisstore"
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
+	"github.com/hotrepo/hotrepo/runtime/internal/trust"
 )
 
-// recordInterval keeps a server's record from expiring while it is in use.
-const recordInterval = time.Minute
+// handover is how long Open waits for a server to be given up by another life of
+// PostgreSQL, before it takes that for a copy which is still running.
+const handover = lifeInterval + redisstore.Tenure + trust.Lease
 
-// checkServers flushes the stripes of any Redis node whose history has changed.
-// A snapshot or a lagging replica holds values that have since been invalidated.
-func (h *Heartbeat) checkServers(ctx context.Context) error {
-	if h.backend.Redis == nil {
-		return nil
+// A watcher follows one server, on a goroutine of its own, so that one which is
+// silent holds up no other.
+type watcher struct {
+	*Heartbeat
+	server int
+	last   redisstore.Identity // the last that we flushed for
+}
+
+// watchServers checks each server once, and fails if any is unfit. It goes on
+// checking them in the background.
+func (h *Heartbeat) watchServers(ctx context.Context) error {
+	watchers := make([]watcher, len(h.marks))
+	for server := range watchers {
+		watchers[server] = watcher{Heartbeat: h, server: server}
 	}
-	found, err := h.backend.Redis.Probe(ctx)
-	if err != nil {
-		return err
-	}
-	renew := task.Now()-h.recorded > recordInterval
-	for node, identity := range found {
-		if identity == h.servers[node] && !renew {
-			continue
-		}
-		if err := h.flushNode(ctx, node, identity); err != nil {
+	for began := task.Now(); ; task.Sleep(ctx, interval) {
+		if _, err := h.takePulse(ctx, func(*pgx.Batch) {}); err != nil {
 			return err
 		}
-		if err := h.backend.Redis.Record(ctx, node, identity, h.backend.Space.Names()); err != nil {
+		var g errgroup.Group
+		for i := range watchers {
+			g.Go(func() error {
+				if err := watchers[i].check(ctx); errors.Is(err, redisstore.ErrUnfit) || errors.Is(err, redisstore.ErrTaken) {
+					return err
+				}
+				return nil
+			})
+		}
+		if err := g.Wait(); err == nil {
+			break
+		} else if !errors.Is(err, redisstore.ErrTaken) || task.Now()-began > handover {
 			return err
 		}
-		h.servers[node], h.recorded = identity, task.Now()
+	}
+	for i := range watchers {
+		h.backend.Tasks.Go(watchers[i].run)
 	}
 	return nil
 }
 
-// flushNode goes by what we last saw of a node and, at first contact, by its
-// record. The record alone would not do: another process may have flushed and
-// recorded while we were still fencing on the old server.
-func (h *Heartbeat) flushNode(ctx context.Context, node int, identity redisstore.Identity) (err error) {
-	var record map[string]string
-	switch h.servers[node] {
-	case identity:
-		return nil
-	case "":
-		if record, err = h.backend.Redis.Recorded(ctx, node); err != nil {
-			return err
-		}
-	default:
-		h.backend.Logger.Info("hotrepo: a Redis server has restarted or been replaced; flushing its part of the cache")
-		h.backend.Resync()
+func (w *watcher) run(ctx context.Context) {
+	for task.Sleep(ctx, interval) {
+		_ = w.check(ctx) // it is kept in troubles
 	}
-	var epochs []string
-	for _, t := range h.backend.Tables {
-		if t.Cache != nil && record[t.Name] != string(identity) {
-			epochs = append(epochs, h.backend.Trust.Stripes[node].Keep(h.backend.Space.Table(t.Name).Epochs())...)
+}
+
+// check probes the server, and flushes it if its history has changed. A snapshot or a
+// lagging replica holds values that have since been invalidated.
+func (w *watcher) check(ctx context.Context) error {
+	began, stripes := task.Now(), w.backend.Trust.Stripes[w.server]
+	w.mu.Lock()
+	tenant := redisstore.Tenant{Life: w.pulse.Life, Alive: began-w.pulsedAt < trust.Lease}
+	w.mu.Unlock()
+
+	found, err := w.backend.Probe(ctx, w.server, tenant)
+	if err == nil && found != w.last {
+		w.backend.Trust.Apply(stripes, trust.Event{Kind: trust.Lost})
+		if err = w.backend.Reset(ctx, w.server, w.last, found); err == nil {
+			w.last = found
 		}
 	}
-	return h.backend.Clear(ctx, epochs)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.troubles[w.server] = err; err != nil {
+		w.backend.Trust.Apply(stripes, trust.Event{Kind: trust.Lost})
+	} else if tenant.Life == w.pulse.Life {
+		w.backend.Trust.Apply(stripes, trust.Event{Kind: trust.Reached, At: began, ID: found.Server})
+	}
+	return err
 }

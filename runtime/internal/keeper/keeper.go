@@ -31,23 +31,25 @@ type Keeper struct {
 
 // Open joins the roster and starts the heartbeat. It needs PostgreSQL, and does
 // not need Redis to be up.
-func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient, s settings.Cache, tables []*reach.Table) (*Keeper, error) {
-	conn, err := side.Open(ctx, pool, tables)
+func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient, s settings.Cache, tables []*reach.Table) (_ *Keeper, err error) {
+	k := new(Keeper)
+	if k.conn, err = side.Open(ctx, pool); err != nil {
+		return nil, err
+	}
+	checkup, err := heartbeat.NewCheckup(ctx, k.conn, tables, s.Secured)
+	if err == nil {
+		k.Backend, err = backend.Open(client, s, checkup.Opened.Identity, tables)
+	}
 	if err != nil {
+		k.conn.Close()
 		return nil, err
 	}
-	k := &Keeper{conn: conn}
-	if k.Backend, err = backend.Open(ctx, client, s, conn.Identity, tables); err != nil {
-		conn.Close()
-		return nil, err
-	}
-	k.member = roster.NewMembership(conn, k.Backend)
-	if err := k.member.Enter(ctx); err != nil {
+	k.member = roster.NewMembership(k.conn, k.Backend)
+	k.Committer = commit.New(k.conn, k.Backend, k.member, !s.NoWriteWait)
+	if k.Heartbeat, err = heartbeat.Start(ctx, k.conn, k.Backend, k.member, checkup, k.ReleaseAbandoned); err != nil {
 		k.Close()
 		return nil, err
 	}
-	k.Committer = commit.New(conn, k.Backend, k.member)
-	k.Heartbeat = heartbeat.Start(ctx, conn, k.Backend, k.member, k.ReleaseAbandoned)
 	k.Listen(ctx)
 	return k, nil
 }
@@ -55,7 +57,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient,
 // Readable returns the stripes that may be read of the table at index, and whether
 // every writer knows of its plan.
 func (k *Keeper) Readable(index int, now time.Duration) (stripes keys.Set, planned bool) {
-	stripes = k.Trust.Readable(now)
+	stripes = k.Trust.Readable(now) // first, as a lease vouches for the view that it was renewed under
 	view := k.member.View().Tables[index]
 	return stripes &^ view.Disputed, view.Planned
 }

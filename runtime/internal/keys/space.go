@@ -103,10 +103,21 @@ type Set uint64
 // All holds every stripe.
 const All = ^Set(0)
 
+// SetOf returns the stripes of keys.
+func SetOf(keys []string) (s Set) {
+	for _, key := range keys {
+		s |= 1 << StripeOf(key)
+	}
+	return s
+}
+
 // Has reports whether stripe is in s.
 func (s Set) Has(stripe int) bool { return s&(1<<stripe) != 0 }
 
 // Keep returns those of keys whose stripes are in s.
 func (s Set) Keep(keys []string) []string {
+	if s == All {
+		return keys
+	}
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !s.Has(StripeOf(key)) })
 }

@@ -3,6 +3,7 @@
 package local
 
 import (
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -90,10 +91,18 @@ type Copy struct {
 	expires time.Duration
 }
 
-// NewTier returns a tier of at most size copies, which it serves only while the
-// feed has been heard within maxStale.
-func NewTier(board *Board, size int, maxStale time.Duration) *Tier {
-	return &Tier{board, maxStale, otter.Must(&otter.Options[uint64, *Copy]{MaximumSize: size})}
+// minRoom is how many bytes a tier has for each copy, however small its limit.
+const minRoom = 1 << 10
+
+// NewTier returns a tier of at most size copies and so many bytes, which it serves
+// only while the feed has been heard within maxStale.
+func NewTier(board *Board, size, bytes int, maxStale time.Duration) *Tier {
+	// No copy weighs less than its share of the room, which makes one bound serve for both.
+	share := min(max(bytes/size, minRoom), math.MaxInt32)
+	return &Tier{board, maxStale, otter.Must(&otter.Options[uint64, *Copy]{
+		MaximumWeight: uint64(share) * uint64(size),
+		Weigher:       func(_ uint64, c *Copy) uint32 { return uint32(max(share, len(c.Key)+len(c.name)+len(c.Value))) },
+	})}
 }
 
 // Get returns the copy called name, or nil if there is none that may be served.
@@ -121,13 +130,17 @@ func (t *Tier) Serves(c *Copy, now time.Duration) bool {
 
 // Keep copies an entry that was found by a call that began at mark.
 func (t *Tier) Keep(e *cell.Entry, mark Mark) {
+	life := time.Duration(e.RefreshAt-cell.NowMilli()) * time.Millisecond
+	if life <= 0 { // it is due, or was too large to store
+		return
+	}
 	c := &Copy{
 		Key:     e.Key,
 		Value:   e.Value,
 		name:    e.Name,
 		slots:   append(make([]uint32, 0, 1+len(e.Seeds)), slot(e.Key)),
 		mark:    mark,
-		expires: task.Now() + time.Duration(e.RefreshAt-cell.NowMilli())*time.Millisecond,
+		expires: task.Now() + life,
 	}
 	for _, seed := range e.Seeds {
 		c.slots = append(c.slots, slot(seed))

@@ -46,7 +46,7 @@ func New(limit int) *Store {
 }
 
 // Do implements [cell.Store].
-func (s *Store) Do(_ context.Context, ops []cell.Op, keys, cells []string) ([]string, error) {
+func (s *Store) Do(_ context.Context, ops []cell.Op, keys []string, _ int, cells []string) ([]string, error) {
 	now := task.Now()
 	for _, op := range ops {
 		s.apply(op, now)

@@ -14,7 +14,7 @@ func TestAFloodStaysWithinTheBoundAndEvictsNoFence(t *testing.T) {
 	const limit = 1 << 20
 	s := New(limit)
 	do := func(op cell.Op) string {
-		cells, err := s.Do(t.Context(), []cell.Op{op}, op.Keys, nil)
+		cells, err := s.Do(t.Context(), []cell.Op{op}, op.Keys, 0, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

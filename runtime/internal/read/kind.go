@@ -36,7 +36,7 @@ func (t *Table) shelf(k *kind) *shelf {
 			ttl = c.RowTTL
 		}
 		found, _ = t.shelves.LoadOrStore(k, &shelf{kind: k, policy: cell.Policy{
-			Shape: t.Shape(), TTL: ttl, NullTTL: c.NullTTL, Jitter: c.Jitter, ExpireAt: t.expireAt,
+			Shape: t.shape, TTL: ttl, NullTTL: c.NullTTL, Jitter: c.Jitter, ExpireAt: t.expireAt,
 			RefreshAhead: c.RefreshAhead, RefreshShare: c.RefreshShare, LockTTL: c.LockTTL, LockWait: c.LockWait,
 		}})
 	}
@@ -80,6 +80,10 @@ func (c *Call) count(total *atomic.Uint64, n uint64, from runtime.Source) {
 // Stats returns the table's totals.
 func (t *Table) Stats() runtime.TableStats {
 	all := runtime.TableStats{Invalidations: t.keys.Reached.Load(), Audits: t.compared.Load(), Mismatches: t.mismatched.Load()}
+	reason, cause := t.db.Off(t.index)
+	if all.Off = reason; cause != nil {
+		all.Off += ": " + cause.Error()
+	}
 	for _, found := range t.shelves.Range {
 		s := found.(*shelf)
 		sum := s.stats(&all)

@@ -66,7 +66,7 @@ func (p page) shareCount(ctx context.Context, c *Call, run runner) (list List, o
 	c.from(count{&p.Filter}).locate(&total[0], nil)
 	if cache.Read(ctx, total); !total[0].Found() {
 		both := make(chan List, 1)
-		err = cache.Resolve(ctx, total, func(ctx context.Context, _ []string) ([]string, error) {
+		err = cache.Resolve(cell.Wanted(ctx), total, func(ctx context.Context, _ []string) ([]string, error) {
 			list, err := p.query(ctx, c, run, true)
 			both <- list
 			return []string{strconv.FormatInt(list.Count, 10)}, err

@@ -124,15 +124,13 @@ func (r reader) settle(ctx context.Context, entries []cell.Entry) error {
 }
 
 // queued is the runner for misses, which wait for their turn.
-func (r reader) queued(ctx context.Context, s statement.Statement) ([]call.Record, error) {
-	select {
-	case r.t.loads <- struct{}{}:
-		defer func() { <-r.t.loads }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	r.shelf.loads.Add(1)
-	return r.Query(ctx, s)
+func (r reader) queued(ctx context.Context, s statement.Statement) (records []call.Record, err error) {
+	err = r.t.loads.run(ctx, func(ctx context.Context) (err error) {
+		r.shelf.loads.Add(1)
+		records, err = r.Query(ctx, s)
+		return err
+	})
+	return records, err
 }
 
 // direct returns the runner for what will not be stored. If the cache would have

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/hotrepo/hotrepo/runtime/internal/call"
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
@@ -18,13 +20,13 @@ import (
 // Limits are what the tables of one DB share.
 type Limits struct {
 	auditShare float64
-	loads      chan struct{} // a semaphore on the queries of cache misses
-	audits     chan struct{} // and on audits
+	loads      gate
+	audits     chan struct{} // a semaphore
 }
 
 // NewLimits allows so many loads at once, and audits a share of calls.
 func NewLimits(loads int, auditShare float64) *Limits {
-	return &Limits{auditShare, make(chan struct{}, loads), make(chan struct{}, maxAudits)}
+	return &Limits{auditShare, gate{free: loads}, make(chan struct{}, maxAudits)}
 }
 
 // A Table is a table as one DB reads it.
@@ -35,6 +37,7 @@ type Table struct {
 	index int // among the keeper's tables
 	keys  *keys.Table
 
+	shape    uint64
 	expireAt *cell.Daily
 	shelves  sync.Map    // from *kind to *shelf
 	rows     *shelf      // the busiest of them
@@ -45,8 +48,9 @@ type Table struct {
 	compared, mismatched atomic.Uint64 // by audits
 }
 
-// NewTable returns the table that is at index among those of db's keeper.
-func NewTable(db *call.DB, index int, table *reach.Table, limits *Limits) (*Table, error) {
+// NewTable returns the table that is at index among those of db's keeper. memory is
+// the limit on its local tier.
+func NewTable(db *call.DB, index int, table *reach.Table, limits *Limits, memory int) (*Table, error) {
 	t := &Table{Table: table, Limits: limits, db: db, index: index, keys: db.Space.Table(table.Name)}
 	c := t.Cache
 	if c == nil {
@@ -60,7 +64,11 @@ func NewTable(db *call.DB, index int, table *reach.Table, limits *Limits) (*Tabl
 		t.expireAt = &cell.Daily{Hour: int(c.ExpireAt / time.Hour), Minute: int(c.ExpireAt % time.Hour / time.Minute), Zone: zone}
 	}
 	if db.Board != nil && c.LocalRows > 0 {
-		t.tier = local.NewTier(db.Board, c.LocalRows, c.MaxStale)
+		t.tier = local.NewTier(db.Board, c.LocalRows, memory, c.MaxStale)
+	}
+	// Pools whose search_path finds different tables share keys, and not values.
+	if t.shape = t.Shape(); db.Opened.Tables[index].Schema != "" {
+		t.shape ^= xxhash.Sum64String(db.Opened.Tables[index].Schema)
 	}
 	t.rows, t.hints = t.shelf(&rowKind), newHints()
 	return t, nil
@@ -85,18 +93,23 @@ func (t *Table) Begin(ctx context.Context, s call.Session) *Call {
 		c.mark = t.db.Board.Mark()
 	}
 	c.Begin(ctx, s, t.Table)
-	c.outlook, c.cached = t.outlook(c.Began), t.Cache != nil && s.Tx == nil && !c.Said.Bypass
+	c.outlook = t.outlook(c.Began)
+	c.cached = c.sound && s.Tx == nil && !c.Said.Bypass
 	return c
 }
 
 // An outlook is what a read may use, as of its start.
 type outlook struct {
+	sound   bool // the table is cached, and nothing in PostgreSQL is against that
 	stripes keys.Set
 	planned bool // every writer knows of our plan
 	near    bool // the local tier
 }
 
 func (t *Table) outlook(now time.Duration) (o outlook) {
+	if o.sound = t.Cache != nil && t.db.Fault(t.index) == ""; !o.sound {
+		return o
+	}
 	o.stripes, o.planned = t.db.Readable(t.index, now)
 	// Copies have no stripes, and writers announce their changes only once they know our plan.
 	o.near = t.tier != nil && o.stripes == keys.All && o.planned

@@ -107,17 +107,35 @@ func add(op cell.Op, groupFor func(key string, weight int) *group) {
 
 func millis(d time.Duration) int64 { return max(1, d.Milliseconds()) }
 
+// migrating reports whether a command's keys were split between two nodes of a Cluster,
+// which is no outage.
+func migrating(err error) bool { return redis.HasErrorPrefix(err, "TRYAGAIN") }
+
 func (l *lane) send(ctx context.Context, b *batch) error {
-	err := l.sendAs(ctx, b, false)
+	err := l.sendGroups(ctx, b.groups)
+	if !l.writes || !migrating(err) {
+		return err
+	}
+	var singles []*group // one key is always on one node
+	for _, g := range b.groups {
+		for i := range g.keys {
+			singles = append(singles, &group{keys: g.keys[i : i+1], args: g.args[i : i+1]})
+		}
+	}
+	return l.sendGroups(ctx, singles)
+}
+
+func (l *lane) sendGroups(ctx context.Context, groups []*group) error {
+	err := l.sendAs(ctx, groups, false)
 	if redis.HasErrorPrefix(err, "NOSCRIPT") {
-		err = l.sendAs(ctx, b, true) // every op is safe to repeat
+		err = l.sendAs(ctx, groups, true) // every op is safe to repeat
 	}
 	return err
 }
 
-func (l *lane) sendAs(ctx context.Context, b *batch, withSource bool) error {
+func (l *lane) sendAs(ctx context.Context, groups []*group, withSource bool) error {
 	cmds := make([]redis.Cmder, 0, 2)
-	for _, g := range b.groups {
+	for _, g := range groups {
 		if g.keys != nil {
 			cmds = append(cmds, l.script.call(ctx, g, withSource))
 		}
@@ -127,7 +145,7 @@ func (l *lane) sendAs(ctx context.Context, b *batch, withSource bool) error {
 		}
 	}
 	err := l.node.process(ctx, cmds)
-	for _, g := range b.groups {
+	for _, g := range groups {
 		err = cmp.Or(err, g.check())
 	}
 	return err

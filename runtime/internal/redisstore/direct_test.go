@@ -42,7 +42,7 @@ func TestLoneReaderKeepsItsDeadline(t *testing.T) {
 	must(t, server.Freeze())
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	if _, err := f.Do(ctx, nil, []string{key(1)}, nil); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := f.Do(ctx, nil, []string{key(1)}, 0, nil); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }

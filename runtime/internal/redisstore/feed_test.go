@@ -51,7 +51,7 @@ func (f *fixture) listen() *listener {
 func TestFeedHearsEveryMaster(t *testing.T) {
 	client := dialCluster(t, testenv.Cluster(t).Addrs()...)
 	writer, reader := open(t, client, patient), open(t, client, patient)
-	must(t, writer.Record(t.Context(), 0, writer.recover()[0], []string{"table"}))
+	must(t, writer.Record(t.Context(), 0, writer.recover()[0].Server, []string{"table"}))
 	own, other := writer.listen(), reader.listen()
 	own.await(t)
 	other.await(t)
@@ -60,7 +60,7 @@ func TestFeedHearsEveryMaster(t *testing.T) {
 	for stripe := range keys.Stripes {
 		op.Keys = append(op.Keys, key(stripe))
 	}
-	_, err := writer.Do(t.Context(), []cell.Op{op, fence(100)}, nil, nil)
+	_, err := writer.Do(t.Context(), []cell.Op{op, fence(100)}, nil, 0, nil)
 	must(t, err)
 	own.await(t)
 	other.await(t)

@@ -18,15 +18,19 @@ const (
 	// and sends it no more batches a second than a near one gets.
 	spacing  = 150 * time.Microsecond
 	maxWidth = 4
+	// A fence gets this many timeouts, since a write without one has far longer to wait.
+	writePatience = 3
 )
 
 // A lane carries one kind of traffic to one node. A caller who finds it idle goes
 // at once, and those who arrive meanwhile share the next batch. Nobody joins a
 // batch that has been sent, so nobody gets an answer older than their call.
 type lane struct {
-	store  *Store
-	node   *node
-	script *script // nil for reads
+	store   *Store
+	node    *node
+	breaker *breaker
+	script  *script // nil for reads
+	writes  bool    // it carries fences and releases
 
 	mu      sync.Mutex
 	waiting []*batch
@@ -47,14 +51,20 @@ type ticket struct {
 	index int
 }
 
-// submit queues what belongs to l's node, and appends the batches to wait for.
-func (l *lane) submit(ctx context.Context, batches []*batch, ops []cell.Op, keys []string, tickets []ticket) []*batch {
+func (l *lane) refuses() bool { return l.breaker.open(l.writes) }
+
+// submit queues what belongs to l's node, and appends the batches to wait for. size is
+// how many bytes each key's cell is expected to have.
+func (l *lane) submit(ctx context.Context, batches []*batch, ops []cell.Op, keys []string, size int, tickets []ticket) (_ []*batch, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	before := len(batches)
+	before, refused := len(batches), l.refuses()
 	groupFor := func(key string, weight int) *group {
 		n, id := l.store.route(key)
 		if n != l.node {
+			return nil
+		} else if refused {
+			err = errDown
 			return nil
 		}
 		b := l.open(weight)
@@ -68,15 +78,18 @@ func (l *lane) submit(ctx context.Context, batches []*batch, ops []cell.Op, keys
 		add(op, groupFor)
 	}
 	for i, key := range keys {
-		if g := groupFor(key, 1); g != nil {
+		if g := groupFor(key, 1+size>>10); g != nil {
 			tickets[i] = ticket{g, g.addRead(key, l.index)}
 		}
+	}
+	if len(batches) == before {
+		return batches, err
 	}
 
 	if l.shift == nil {
 		l.shift, l.dismiss = context.WithCancel(redis.WithoutCache(l.store.tasks.Context()))
 	}
-	if len(batches) > before && l.senders == 0 && l.maySendHere(ctx) {
+	if l.senders == 0 && l.maySendHere(ctx) {
 		l.sendHere()
 	}
 	// A sender that has no batch yet will take the first.
@@ -84,7 +97,7 @@ func (l *lane) submit(ctx context.Context, batches []*batch, ops []cell.Op, keys
 		l.senders++
 		go l.work(l.shift)
 	}
-	return batches
+	return batches, nil
 }
 
 // open returns a waiting batch with room for weight more.
@@ -102,7 +115,7 @@ func (l *lane) open(weight int) *batch {
 func (l *lane) work(shift context.Context) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for shift == l.shift && shift.Err() == nil && !l.store.Down() && len(l.waiting) > 0 {
+	for shift == l.shift && shift.Err() == nil && !l.refuses() && len(l.waiting) > 0 {
 		b := l.begin()
 		l.mu.Unlock()
 		err := l.send(shift, b)
@@ -127,8 +140,8 @@ func (l *lane) begin() *batch {
 
 func (l *lane) end(b *batch, err error) {
 	trip := task.Now() - b.began
-	if err != nil {
-		l.store.trip(err)
+	if err != nil && !migrating(err) {
+		l.breaker.trip(err, l.writes)
 	} else if l.fastest == 0 || trip < l.fastest {
 		l.fastest = trip
 	}
@@ -144,10 +157,14 @@ func (l *lane) tick(passed time.Duration, open bool) {
 	for _, b := range l.sent {
 		b.waited += passed
 	}
+	timeout := l.store.timeout
+	if l.writes {
+		timeout *= writePatience
+	}
 	if !open {
 		l.abandon(errDown)
-	} else if len(l.sent) > 0 && l.sent[0].waited > l.store.timeout {
-		l.store.trip(errTimeout)
+	} else if len(l.sent) > 0 && l.sent[0].waited > timeout {
+		l.breaker.trip(errTimeout, l.writes)
 		l.abandon(errTimeout)
 	}
 }

@@ -1,8 +1,8 @@
 package redisstore
 
 import (
-	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,35 +13,57 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// recordTTL is how long a server remembers which tables were flushed for it.
-const recordTTL = 7 * 24 * time.Hour
+const (
+	// recordTTL is how long an unused server remembers what was flushed for it.
+	recordTTL = 7 * 24 * time.Hour
+	// Tenure is how long a life of PostgreSQL keeps a server after it was last known
+	// to be alive. It outlasts the trust of the processes that knew so.
+	Tenure = 2 * time.Second
+)
 
-// ErrUnfit marks a server that answers but cannot keep the promises.
-var ErrUnfit = errors.New("unfit Redis server")
+var (
+	// ErrUnfit marks a server that answers but cannot keep the promises.
+	ErrUnfit = errors.New("unfit Redis server")
+	// ErrTaken is the error for a server that holds another tenant's rows.
+	ErrTaken = errors.New("this Redis holds the rows of another PostgreSQL server with the same identity, as it does for a moment after a restart or a failover; " +
+		"if one database is a copy of the other, run UPDATE hotrepo_cache SET identity = gen_random_uuid() in the copy")
+)
 
-// An Identity names the history of a node's data. It changes when a server
-// restarts or is replaced, either of which may bring back what was deleted.
-type Identity string
+// A Tenant is the PostgreSQL server whose rows a process caches.
+type Tenant struct {
+	Life  string
+	Alive bool // it has just answered
+}
 
-// Probe asks every node who it is, and opens or closes the breaker.
-func (s *Store) Probe(ctx context.Context) ([]Identity, error) {
-	found, err := within(ctx, func(ctx context.Context) ([]Identity, error) {
-		found := make([]Identity, len(s.nodes))
-		var g errgroup.Group
-		for i, n := range s.nodes {
-			g.Go(func() (err error) {
-				found[i], err = s.identify(ctx, n)
-				return err
-			})
-		}
-		return found, g.Wait()
-	})
+// An Identity names the history of a node's data.
+type Identity struct {
+	// Server changes when a server restarts or is replaced, either of which may bring
+	// back what was deleted. Two addresses of one server agree on it.
+	Server string
+	// Era changes when the node may have held another tenant's rows.
+	Era string
+}
+
+//go:embed probe.lua
+var probeSource string
+
+// Probe asks a node who it is, and opens or closes its breaker. announces says whether
+// it will have to publish.
+func (s *Store) Probe(ctx context.Context, node int, t Tenant, announces bool) (Identity, error) {
+	b, channel := s.lanes[node][readLane].breaker, ""
+	if announces && !b.publishes.Load() {
+		channel = s.channel
+	}
+	found, err := within(ctx, func(ctx context.Context) (Identity, error) { return s.identify(ctx, s.nodes[node], t, channel) })
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		s.trip(err)
-	case s.down.CompareAndSwap(true, false):
-		s.logger.Info("hotrepo: Redis is available again")
+		b.trip(err, true)
+	case found.Era == "":
+		return found, ErrTaken
+	default:
+		b.publishes.CompareAndSwap(false, announces)
+		b.reset()
 	}
 	return found, err
 }
@@ -49,15 +71,17 @@ func (s *Store) Probe(ctx context.Context) ([]Identity, error) {
 // refusals begin the errors that waiting will not cure.
 var refusals = []string{"NOAUTH", "WRONGPASS", "NOPERM", "unknown command", "This instance has cluster support disabled"}
 
-func (s *Store) identify(ctx context.Context, n *node) (_ Identity, err error) {
+func (s *Store) identify(ctx context.Context, n *node, t Tenant, channel string) (_ Identity, err error) {
 	defer func() {
 		if slices.ContainsFunc(refusals, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) }) {
 			err = fmt.Errorf("%w: hotrepo needs a client that can run INFO and scripts: %w", ErrUnfit, err)
+		} else if redis.HasErrorPrefix(err, "NOPUBLISH") {
+			err = fmt.Errorf("%w: a table has the local tier, which needs a user that may PUBLISH and SUBSCRIBE; grant it the channel &%s: %w", ErrUnfit, channel, err)
 		}
 	}()
 	masters, err := (&Servers{nodes: []*node{n}}).masters(ctx)
 	if err != nil {
-		return "", err
+		return Identity{}, err
 	}
 	ids := make([]string, len(masters))
 	var g errgroup.Group
@@ -67,11 +91,12 @@ func (s *Store) identify(ctx context.Context, n *node) (_ Identity, err error) {
 			return err
 		})
 	}
-	// A server can answer INFO and still refuse writes, so try a script's as well.
-	writeErr := n.client.Eval(ctx, `return redis.call('DEL', KEYS[1])`, []string{s.channel}).Err()
-	err = cmp.Or(g.Wait(), writeErr)
+	if err := g.Wait(); err != nil {
+		return Identity{}, err
+	}
+	era, err := n.client.Eval(ctx, probeSource, []string{s.record()}, t.Life, t.Alive, Tenure.Milliseconds(), recordTTL.Milliseconds(), channel).Text()
 	slices.Sort(ids)
-	return Identity(strings.Join(ids, " ")), err
+	return Identity{strings.Join(ids, " "), era}, err
 }
 
 func (n *node) identifyServer(ctx context.Context, client *redis.Client) (string, error) {
@@ -91,7 +116,14 @@ func (n *node) identifyServer(ctx context.Context, client *redis.Client) (string
 		return "", fmt.Errorf("%w: %s is part of a Cluster; use redis.NewClusterClient", ErrUnfit, addr)
 	}
 	// run_id survives a demotion and a promotion; master_replid does not.
-	return infoField(server.Val(), "run_id") + "/" + infoField(replication.Val(), "master_replid"), nil
+	id := infoField(server.Val(), "run_id") + "/" + infoField(replication.Val(), "master_replid")
+	if strings.Trim(id, "0/") == "" {
+		return "", fmt.Errorf("%w: %s reports neither a run_id nor a master_replid, so a failover to old data would go unnoticed; use a server that does", ErrUnfit, client.Options().Addr)
+	}
+	if number := client.Options().DB; number != 0 { // it has keys of its own
+		id += fmt.Sprint("/", number)
+	}
+	return id, nil
 }
 
 func infoField(info, name string) string {
@@ -100,33 +132,32 @@ func infoField(info, name string) string {
 	return value
 }
 
-// Recorded returns, by table, the identity that a node had when the table was
-// last flushed for that reason.
+func (s *Store) record() string { return s.channel + ":server" }
+
+// Recorded returns, by table, the server that a node was when the table was last
+// flushed for that reason, in this era.
 func (s *Store) Recorded(ctx context.Context, node int) (map[string]string, error) {
-	record, err := within(ctx, func(ctx context.Context) (map[string]string, error) {
-		return s.nodes[node].client.HGetAll(ctx, s.channel+":server").Result()
+	return within(ctx, func(ctx context.Context) (map[string]string, error) {
+		return s.nodes[node].client.HGetAll(ctx, s.record()).Result()
 	})
-	if redis.HasErrorPrefix(err, "WRONGTYPE") {
-		return nil, nil
-	}
-	return record, err
 }
 
-// recordScript sets the fields and the expiry together, even on a full server.
+// recordScript writes even on a full server. It leaves a record that has been lost to
+// the next probe.
 const recordScript = `
-redis.call('DEL', KEYS[2])
-if redis.call('TYPE', KEYS[1]).ok ~= 'hash' then redis.call('DEL', KEYS[1]) end
-for i = 3, #ARGV do redis.call('HSET', KEYS[1], ARGV[i], ARGV[2]) end
-return redis.call('PEXPIRE', KEYS[1], ARGV[1])`
+if redis.call('PEXPIRE', KEYS[1], ARGV[1]) == 1 then
+  for i = 3, #ARGV do redis.call('HSET', KEYS[1], ARGV[i], ARGV[2]) end
+end
+return 0`
 
-// Record notes on a node that tables have been flushed since it got its identity.
-func (s *Store) Record(ctx context.Context, node int, id Identity, tables []string) error {
-	args := []any{recordTTL.Milliseconds(), string(id)}
+// Record notes on a node that tables have been flushed since it became server.
+func (s *Store) Record(ctx context.Context, node int, server string, tables []string) error {
+	args := []any{recordTTL.Milliseconds(), server}
 	for _, table := range tables {
 		args = append(args, table)
 	}
 	_, err := within(ctx, func(ctx context.Context) (int, error) {
-		return s.nodes[node].client.Eval(ctx, recordScript, []string{s.channel + ":server", s.channel}, args...).Int()
+		return s.nodes[node].client.Eval(ctx, recordScript, []string{s.record()}, args...).Int()
 	})
 	return err
 }

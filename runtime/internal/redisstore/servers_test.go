@@ -1,15 +1,19 @@
 package redisstore
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
 	"github.com/hotrepo/hotrepo/runtime/internal/keys"
 	"github.com/hotrepo/hotrepo/test/testenv"
 	"github.com/hotrepo/hotrepo/test/testenv/server"
@@ -70,7 +74,7 @@ func TestServersRefusedByTheProbe(t *testing.T) {
 	} {
 		f := open(t, client, patient)
 		testenv.Eventually(t, "the probe says "+reason, func() bool {
-			_, err = f.Probe(t.Context())
+			_, err = f.probe(t.Context())
 			return err != nil && !errors.Is(err, errTimeout)
 		})
 		if refused(t, err, reason); !errors.Is(err, ErrUnfit) || !f.Down() {
@@ -93,21 +97,86 @@ func TestDemotionAndPromotionChangeTheIdentity(t *testing.T) {
 func TestRecord(t *testing.T) {
 	client := dial(t, testenv.Redis(t).Addr())
 	f := open(t, client, patient)
-	name := f.channel + ":server"
 	expect := func(want map[string]string) {
 		t.Helper()
-		if got, err := f.Recorded(t.Context(), 0); err != nil || !maps.Equal(got, want) {
+		got, err := f.Recorded(t.Context(), 0)
+		if maps.DeleteFunc(got, func(field, _ string) bool { return field[0] == 0 }); err != nil || !maps.Equal(got, want) {
 			t.Errorf("recorded %v (%v), want %v", got, err, want)
 		}
 	}
-	must(t, client.Set(t.Context(), name, "foreign", 0).Err())
+	must(t, client.Set(t.Context(), f.record(), "foreign", 0).Err())
+	f.recover()
 	expect(nil)
 	must(t, f.Record(t.Context(), 0, "old", []string{"a", "b"}))
 	must(t, f.Record(t.Context(), 0, "new", []string{"b"}))
 	expect(map[string]string{"a": "old", "b": "new"})
-	if ttl := client.TTL(t.Context(), name).Val(); ttl <= 0 {
+	if ttl := client.TTL(t.Context(), f.record()).Val(); ttl <= 0 {
 		t.Errorf("the record's TTL is %v", ttl)
 	}
+}
+
+func TestAServerHasOneTenantAtATime(t *testing.T) {
+	f := open(t, dial(t, testenv.Redis(t).Addr()), patient)
+	probe := func(life string, alive bool) (Identity, error) {
+		return f.Probe(t.Context(), 0, Tenant{life, alive}, false)
+	}
+	began, first := time.Now(), f.recover()[0]
+	must(t, f.Record(t.Context(), 0, first.Server, []string{"table"}))
+
+	var second Identity
+	testenv.Eventually(t, "another tenant has the server", func() bool {
+		if same, err := probe("life", false); err != nil || same != first { // which does not keep it
+			t.Fatalf("the first tenant got %v, %v", same, err)
+		}
+		var err error
+		second, err = probe("copy", true)
+		return err == nil
+	})
+	if waited := time.Since(began); waited < Tenure-time.Millisecond || second.Era == first.Era || second.Server != first.Server {
+		t.Errorf("%v followed %v after %v", second, first, waited)
+	}
+	if record, err := f.Recorded(t.Context(), 0); err != nil || record["table"] != "" {
+		t.Errorf("the first tenant's record is left: %v, %v", record, err)
+	}
+	if _, err := probe("life", false); !errors.Is(err, ErrTaken) {
+		t.Errorf("the first tenant got %v", err)
+	}
+}
+
+func TestDatabaseNumbersAreDifferentServers(t *testing.T) {
+	addr := testenv.Redis(t).Addr()
+	server := func(o redis.Options) string {
+		return open(t, closeLater(t, redis.NewClient(&o)), patient).recover()[0].Server
+	}
+	direct := server(redis.Options{Addr: addr})
+	if proxied, numbered := server(redis.Options{Addr: testenv.Proxy(t, addr).Addr()}), server(redis.Options{Addr: addr, DB: 1}); proxied != direct || numbered == direct {
+		t.Errorf("%s is %s through a proxy, and its database 1 is %s", direct, proxied, numbered)
+	}
+}
+
+// An anonymizer makes a server report what some hosted ones do.
+type anonymizer struct{ tap }
+
+func (anonymizer) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(ctx context.Context, cmds []redis.Cmder) error {
+		err := next(ctx, cmds)
+		for _, cmd := range cmds {
+			if info, ok := cmd.(*redis.StringCmd); ok && cmd.Name() == "info" {
+				info.SetVal("#\r\nrun_id:0\r\nrole:master\r\n")
+			}
+		}
+		return err
+	}
+}
+
+func TestAConstantIsNoIdentity(t *testing.T) {
+	client := dial(t, testenv.Redis(t).Addr())
+	client.AddHook(anonymizer{func(redis.Cmder) {}})
+	f := open(t, client, patient)
+	testenv.Eventually(t, "the server is refused", func() bool {
+		_, err := f.probe(t.Context())
+		return errors.Is(err, ErrUnfit) && strings.Contains(err.Error(), "run_id")
+	})
 }
 
 func TestAddingAShardMovesItsShare(t *testing.T) {
@@ -132,5 +201,41 @@ func TestAddingAShardMovesItsShare(t *testing.T) {
 			t.Errorf("want about %d", fair)
 		}
 		before = after
+	}
+}
+
+// A slot that is migrating has some keys on each node, and refuses a command on both kinds.
+func TestReshardingKeepsFencesAndIsNoOutage(t *testing.T) {
+	ctx, cluster := t.Context(), testenv.Cluster(t)
+	client := dialCluster(t, cluster.Addrs()...)
+	f := open(t, client, patient)
+	f.recover()
+	moved, ours, shared := key(0), key(keys.Stripes), key(2*keys.Stripes)
+	us, them := cell.NewWriter(1), cell.NewWriter(2)
+	apply := func(op cell.Op) {
+		_, err := f.Do(ctx, []cell.Op{op}, nil, 0, nil)
+		must(t, err)
+	}
+	apply(them.Fence([]string{moved, shared}))
+	apply(us.Fence([]string{moved, ours, shared}))
+
+	from, err := client.MasterForKey(ctx, moved)
+	must(t, err)
+	to := dial(t, cluster.Addrs()[(slices.Index(cluster.Addrs(), from.Options().Addr)+1)%len(cluster.Addrs())])
+	slot, host, port := from.ClusterKeySlot(ctx, moved).Val(), "127.0.0.1", strings.TrimPrefix(to.Options().Addr, "127.0.0.1:")
+	must(t, to.Do(ctx, "cluster", "setslot", slot, "importing", from.ClusterMyID(ctx).Val()).Err())
+	must(t, from.Do(ctx, "cluster", "setslot", slot, "migrating", to.ClusterMyID(ctx).Val()).Err())
+	must(t, from.Migrate(ctx, host, port, moved, 0, time.Minute).Err())
+
+	apply(us.Release([]string{ours, shared}))
+	apply(us.Release([]string{moved, ours, shared}))
+	if _, err := f.Do(ctx, nil, []string{moved, shared}, 0, nil); !migrating(err) || f.Down() {
+		t.Errorf("a read of both nodes gave %v, and the breaker's being open is %t", err, f.Down())
+	}
+	theirs := string([]byte{cell.TagFence}) + string(them)
+	for key, want := range map[string]string{moved: theirs, ours: "", shared: theirs} {
+		if got := client.Get(ctx, key).Val(); got != want {
+			t.Errorf("%s holds %q, want %q", key, got, want)
+		}
 	}
 }

@@ -2,16 +2,16 @@
 // several servers chosen by consistent hashing.
 //
 // Concurrent calls share round trips. The store enforces its own deadline,
-// whatever the client's, and after a failure it refuses every call at once until
+// whatever the client's, and after a failure it refuses a node's calls at once until
 // [Store.Probe] succeeds.
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/cell"
@@ -31,10 +31,8 @@ type Store struct {
 	channel string // where fences and releases are announced
 	sender  string // this process, in announcements
 	timeout time.Duration
-	logger  *slog.Logger
 	tasks   *task.Group
 	lanes   [][kinds]*lane // by node
-	down    atomic.Bool
 }
 
 // Each node has three lanes, so that a fence never waits behind a large fill,
@@ -48,12 +46,16 @@ const (
 
 // New returns a store that works until tasks is closed.
 func New(servers Servers, channel string, timeout time.Duration, logger *slog.Logger, tasks *task.Group) *Store {
-	s := &Store{Servers: servers, channel: channel, sender: rand.Text(), timeout: timeout, logger: logger, tasks: tasks}
+	s := &Store{Servers: servers, channel: channel, sender: rand.Text(), timeout: timeout, tasks: tasks}
 	scripts := [kinds]*script{loadLane: newScript(loadSource), writeLane: newScript(writeSource, channel, s.sender, cell.FenceTTL.Milliseconds())}
 	s.lanes = make([][kinds]*lane, len(servers.nodes))
 	for i, n := range servers.nodes {
+		b := &breaker{logger: logger}
+		if n.name != "" {
+			b.logger = logger.With("shard", n.name)
+		}
 		for kind, script := range scripts {
-			s.lanes[i][kind] = &lane{store: s, node: n, script: script, index: map[string]int{}}
+			s.lanes[i][kind] = &lane{store: s, node: n, breaker: b, script: script, writes: kind == writeLane, index: map[string]int{}}
 		}
 	}
 	tasks.Go(s.watch)
@@ -61,10 +63,7 @@ func New(servers Servers, channel string, timeout time.Duration, logger *slog.Lo
 }
 
 // Do implements [cell.Store].
-func (s *Store) Do(ctx context.Context, ops []cell.Op, keys, cells []string) ([]string, error) {
-	if s.down.Load() {
-		return nil, errDown
-	}
+func (s *Store) Do(ctx context.Context, ops []cell.Op, keys []string, size int, cells []string) ([]string, error) {
 	kind := readLane
 	if len(ops) > 0 {
 		kind = writeLane
@@ -76,32 +75,27 @@ func (s *Store) Do(ctx context.Context, ops []cell.Op, keys, cells []string) ([]
 	// The constant sizes keep a common call's bookkeeping on the stack.
 	tickets := append(make([]ticket, 0, 64), make([]ticket, len(keys))...)
 	batches := make([]*batch, 0, 4)
+	var failure error // the other nodes still get their part, which may be a fence
 	for i := range s.lanes {
-		batches = s.lanes[i][kind].submit(ctx, batches, ops, keys, tickets)
+		var err error
+		batches, err = s.lanes[i][kind].submit(ctx, batches, ops, keys, size/max(1, len(keys)), tickets)
+		failure = cmp.Or(failure, err)
 	}
 	for _, b := range batches {
 		select {
 		case <-b.done:
-			if b.err != nil {
-				return nil, b.err
-			}
+			failure = cmp.Or(failure, b.err)
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
+	}
+	if failure != nil {
+		return nil, failure
 	}
 	for _, t := range tickets {
 		cells = append(cells, t.group.read.Val()[t.index])
 	}
 	return cells, nil
-}
-
-// Down reports whether the breaker is open.
-func (s *Store) Down() bool { return s.down.Load() }
-
-func (s *Store) trip(cause error) {
-	if s.down.CompareAndSwap(false, true) {
-		s.logger.Warn("hotrepo: Redis is unavailable; reading from PostgreSQL and journalling writes", "cause", cause)
-	}
 }
 
 // route returns the node that holds key, and which of the keys there may share a

@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,12 +77,12 @@ func openOn(t *testing.T, servers Servers, timeout time.Duration) *fixture {
 func key(n int) string { return fmt.Sprintf("test:{%02d}:table:row:%d", n%keys.Stripes, n) }
 
 func (f *fixture) read(n int) (string, error) {
-	cells, err := f.Do(f.t.Context(), nil, []string{key(n)}, nil)
+	cells, err := f.Do(f.t.Context(), nil, []string{key(n)}, 0, nil)
 	return strings.Join(cells, ""), err
 }
 
 func (f *fixture) apply(op cell.Op) (string, error) {
-	cells, err := f.Do(f.t.Context(), []cell.Op{op}, op.Keys[:1], nil)
+	cells, err := f.Do(f.t.Context(), []cell.Op{op}, op.Keys[:1], 0, nil)
 	return strings.Join(cells, ""), err
 }
 
@@ -91,11 +92,20 @@ func claim(n int) cell.Op {
 
 func fence(n int) cell.Op { return cell.NewWriter(1).Fence([]string{key(n)}) }
 
+// probe asks every node, for one tenant.
+func (f *fixture) probe(ctx context.Context) (found []Identity, err error) {
+	for node := range f.nodes {
+		id, failed := f.Probe(ctx, node, Tenant{"life", true}, false)
+		found, err = append(found, id), cmp.Or(err, failed)
+	}
+	return found, err
+}
+
 // recover probes, as the heartbeat does, until the store works.
 func (f *fixture) recover() (found []Identity) {
 	testenv.Eventually(f.t, "the store works", func() bool {
 		var err error
-		if found, err = f.Probe(f.t.Context()); err == nil {
+		if found, err = f.probe(f.t.Context()); err == nil {
 			_, err = f.read(0)
 		}
 		return err == nil
@@ -131,18 +141,19 @@ func TestFrozenServer(t *testing.T) {
 		for i := range 30 {
 			calls.Go(func() {
 				ops := [][]cell.Op{nil, {claim(i)}, {fence(i)}}[i%3]
-				if _, err := f.Do(t.Context(), ops, []string{key(i)}, nil); !errors.Is(err, errTimeout) && !errors.Is(err, errDown) {
+				if _, err := f.Do(t.Context(), ops, []string{key(i)}, 0, nil); !errors.Is(err, errTimeout) && !errors.Is(err, errDown) {
 					t.Errorf("an early call got %v", err)
 				}
 			})
 		}
 		calls.Wait()
 		t.Logf("the first calls took %v", time.Since(began))
-		if _, err := f.Probe(t.Context()); !errors.Is(err, errTimeout) {
+		if _, err := f.probe(t.Context()); !errors.Is(err, errTimeout) {
 			t.Errorf("a probe got %v", err)
 		}
+		one := []string{key(1)}
 		if allocs := testing.AllocsPerRun(100, func() {
-			if _, err := f.Do(t.Context(), nil, nil, nil); !errors.Is(err, errDown) {
+			if _, err := f.Do(t.Context(), nil, one, 0, nil); !errors.Is(err, errDown) {
 				t.Fatalf("a later call got %v", err)
 			}
 		}); allocs > 0 {
@@ -150,7 +161,7 @@ func TestFrozenServer(t *testing.T) {
 		}
 
 		must(t, server.Thaw())
-		testenv.Eventually(t, "a probe succeeds", func() bool { _, err := f.Probe(t.Context()); return err == nil })
+		testenv.Eventually(t, "a probe succeeds", func() bool { _, err := f.probe(t.Context()); return err == nil })
 		if lines := f.lines.Load() - logged; f.Down() || lines != 2 {
 			t.Errorf("down is %v after %d lines of log, want one for each change", f.Down(), lines)
 		}
@@ -161,7 +172,7 @@ func TestServerStartsLateAndRestarts(t *testing.T) {
 	server := testenv.Redis(t)
 	must(t, server.Kill())
 	f := open(t, dial(t, server.Addr()), hasty)
-	if _, err := f.Probe(t.Context()); err == nil || errors.Is(err, ErrUnfit) || !f.Down() {
+	if _, err := f.probe(t.Context()); err == nil || errors.Is(err, ErrUnfit) || !f.Down() {
 		t.Fatalf("the probe got %v, and down is %v", err, f.Down())
 	}
 	must(t, server.Restart())
@@ -181,11 +192,14 @@ func TestDeadShardKeepsItsKeys(t *testing.T) {
 	if _, err := f.apply(fence(bits.TrailingZeros64(uint64(f.Stripes()[1])))); err == nil {
 		t.Error("a fence on the dead shard succeeded")
 	}
-	if _, err := f.Probe(t.Context()); err == nil || !f.Down() {
+	if _, err := f.probe(t.Context()); err == nil || !f.Down() {
 		t.Error("a dead shard is no outage")
 	}
-	if n, err := dial(t, a.Addr()).DBSize(t.Context()).Result(); n != 0 || err != nil {
-		t.Errorf("the live shard has %d keys (%v)", n, err)
+	if found, err := dial(t, a.Addr()).Keys(t.Context(), "*:row:*").Result(); len(found) != 0 || err != nil {
+		t.Errorf("the live shard has %q (%v)", found, err)
+	}
+	if got, err := f.apply(fence(bits.TrailingZeros64(uint64(f.Stripes()[0])))); !cell.IsFenced(got) || err != nil {
+		t.Errorf("a fence on the live shard left %q (%v)", got, err)
 	}
 	must(t, b.Restart())
 	f.recover()
@@ -207,7 +221,7 @@ func TestBusyProcessCausesNoOutage(t *testing.T) {
 	}
 	_, err := f.apply(claim(1)) // it has to dial, and to send the script
 	must(t, err)
-	_, err = f.Probe(t.Context())
+	_, err = f.probe(t.Context())
 	must(t, err)
 }
 
@@ -280,8 +294,8 @@ func TestCancelledCallIsNoOutage(t *testing.T) {
 	must(t, server.Freeze())
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	_, err := f.Do(ctx, nil, []string{key(1)}, nil)
-	if _, probeErr := f.Probe(ctx); !errors.Is(err, context.DeadlineExceeded) || probeErr == nil || f.Down() {
+	_, err := f.Do(ctx, nil, []string{key(1)}, 0, nil)
+	if _, probeErr := f.probe(ctx); !errors.Is(err, context.DeadlineExceeded) || probeErr == nil || f.Down() {
 		t.Errorf("got %v and %v, and down is %v", err, probeErr, f.Down())
 	}
 }
@@ -307,7 +321,7 @@ func TestFullServerStillInvalidates(t *testing.T) {
 	if got, err := f.apply(cell.Writer(op.Value).Release(op.Keys)); got != "" || err != nil {
 		t.Errorf("a release left %q (%v)", got, err)
 	}
-	must(t, f.Record(t.Context(), 0, f.recover()[0], []string{"table"}))
+	must(t, f.Record(t.Context(), 0, f.recover()[0].Server, []string{"table"}))
 }
 
 func TestCloseLeaksNothing(t *testing.T) {

@@ -20,12 +20,19 @@ for i, cell in ipairs(redis.call('MGET', unpack(KEYS))) do
   end
 end
 
--- DEL comes first because a full Redis allows it, and allows SET after it.
-redis.call('DEL', unpack(KEYS))
+-- A full Redis allows PEXPIRE, and any write after it. DEL comes last, because a slot
+-- that is migrating refuses a key once it has been deleted.
+redis.call('PEXPIRE', KEYS[1], ARGV[3])
+local cleared = {}
 for key, writers in pairs(fences) do
-  if writers ~= '' then
+  if writers == '' then
+    cleared[#cleared + 1] = key
+  else
     redis.call('SET', key, FENCE .. writers, 'PX', ARGV[3])
   end
+end
+if #cleared > 0 then
+  redis.call('DEL', unpack(cleared))
 end
 if #news > 1 then
   redis.call('PUBLISH', ARGV[1], table.concat(news, '\n'))

@@ -23,11 +23,12 @@ type Membership struct {
 	backend *backend.Backend
 	terms   *Terms
 	view    atomic.Pointer[View]
-	barrier *barrier // the heartbeat's alone
+	report
 
-	turn   chan struct{} // a lock on the rest, so that views are published in order
-	id     string
-	roster Roster
+	turn     chan struct{} // a lock on the rest, so that views are published in order
+	id       string
+	roster   Roster
+	surveyed time.Duration // when the reading of roster began
 }
 
 // NewMembership returns that of a process which has not joined.
@@ -48,7 +49,11 @@ func NewMembership(conn *side.Conn, b *backend.Backend) *Membership {
 // View returns the latest view.
 func (m *Membership) View() *View { return m.view.Load() }
 
-func (m *Membership) publish() { m.view.Store(NewView(m.roster, m.id, m.terms, m.backend.Tables)) }
+func (m *Membership) publish() {
+	view := NewView(m.roster, m.id, m.terms, m.backend.Tables)
+	m.backend.Heard.Store(view.Announce)
+	m.view.Store(view)
+}
 
 // withTurn runs f under the lock, unless ctx ends first.
 func (m *Membership) withTurn(ctx context.Context, f func() error) error {
@@ -61,47 +66,52 @@ func (m *Membership) withTurn(ctx context.Context, f func() error) error {
 	}
 }
 
-// Survey runs the statements that first queues, if any, reads the roster and
-// publishes the view of it.
-func (m *Membership) Survey(ctx context.Context, first func(*pgx.Batch)) error {
-	return m.withTurn(ctx, func() error { return m.surveyInTurn(ctx, first) })
+// survey reads the roster and publishes the view of it.
+func (m *Membership) survey(ctx context.Context) error {
+	return m.withTurn(ctx, func() error { return m.surveyInTurn(ctx) })
 }
 
-func (m *Membership) surveyInTurn(ctx context.Context, first func(*pgx.Batch)) error {
+func (m *Membership) surveyInTurn(ctx context.Context) error {
 	var r Roster
-	err := m.conn.Send(ctx, side.Timeout, func(b *pgx.Batch) {
-		b.Queue(touchSQL, m.id)
-		b.Queue(expireSQL)
-		if first != nil {
-			first(b)
-		}
-		r.Read(b, m.roster)
-	})
-	if err != nil {
-		return err
-	}
-	changed := !r.Same(m.roster)
-	if m.roster = r; changed {
+	began := task.Now()
+	err := m.conn.Send(ctx, side.Timeout, func(b *pgx.Batch) { r.read(b, m.roster) })
+	if err == nil {
+		m.roster, m.surveyed = r, began
 		m.publish()
 	}
-	return nil
+	return err
+}
+
+// change commits a change to the roster, and then has every process read it.
+func (m *Membership) change(ctx context.Context, sql string, args ...any) error {
+	if err := m.conn.Send(ctx, side.Timeout, func(b *pgx.Batch) { b.Queue(sql, args...) }); err != nil {
+		return err
+	}
+	return m.conn.Send(ctx, side.Timeout, stamp)
+}
+
+// CatchUp makes the view no older than stamp.
+func (m *Membership) CatchUp(ctx context.Context, stamp int64) error {
+	if m.View().Stamp == stamp {
+		return nil
+	}
+	asked := task.Now()
+	// To leave a query would close the connection, which others are waiting for.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), side.Timeout)
+	defer cancel()
+	return m.withTurn(ctx, func() error {
+		if m.View().Stamp == stamp || m.surveyed > asked { // another caller has just looked
+			return nil
+		}
+		return m.surveyInTurn(ctx)
+	})
 }
 
 // ViewAt returns a view no older than stamp, or nil if there is none to be had
 // promptly or this process is not on it.
 func (m *Membership) ViewAt(ctx context.Context, stamp int64) *View {
-	if m.View().Stamp != stamp {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), side.Timeout)
-		defer cancel()
-		err := m.withTurn(ctx, func() error {
-			if m.View().Stamp == stamp {
-				return nil // another writer has just looked
-			}
-			return m.surveyInTurn(ctx, nil)
-		})
-		if err != nil {
-			return nil
-		}
+	if m.CatchUp(ctx, stamp) != nil {
+		return nil
 	}
 	if view := m.View(); view.Self != nil {
 		return view
@@ -109,16 +119,16 @@ func (m *Membership) ViewAt(ctx context.Context, stamp int64) *View {
 	return nil
 }
 
-// Enter joins, unless a process with another cache is alive. The row of one
-// that was killed looks the same until it has been silent for a few seconds.
+// Enter joins, unless a process with another cache is alive. The row of one that was
+// killed looks the same until it has been silent for a few seconds.
 func (m *Membership) Enter(ctx context.Context) error {
 	seen := map[string]time.Time{}
 	for {
-		if err := m.Survey(ctx, nil); err != nil {
+		if err := m.sweep(ctx); err != nil {
 			return err
 		}
 		waiting := false
-		for _, other := range m.roster.Members {
+		for _, other := range m.View().Others {
 			if other.Gone || other.Terms.Cache == m.terms.Cache {
 				continue
 			}
@@ -138,12 +148,16 @@ func (m *Membership) Enter(ctx context.Context) error {
 // Join puts this process on the roster under a new id. Until it returns, our
 // writes go to the journal.
 func (m *Membership) Join(ctx context.Context) error {
-	id := rand.Text()
-	terms, _ := json.Marshal(m.terms) // strings cannot fail
-	if err := m.conn.Send(ctx, side.Timeout, func(b *pgx.Batch) { b.Queue(joinSQL, id, string(terms)) }); err != nil {
+	id, began, servers := rand.Text(), task.Now(), m.describe(m.backend.Trust.All())
+	terms, _ := json.Marshal(struct { // strings cannot fail
+		*Terms
+		Servers map[string]Server `json:"servers"`
+	}{m.terms, servers})
+	if err := m.change(ctx, `INSERT INTO hotrepo_roster (id, terms) VALUES ($1, $2::text::jsonb)`, id, string(terms)); err != nil {
 		return err
 	}
-	if err := m.Survey(ctx, Stamp); err != nil {
+	m.report = report{place: "(0,0)", servers: servers, touched: began, said: task.Now()}
+	if err := m.survey(ctx); err != nil {
 		return err
 	}
 	threatened := func(other Member) bool { return !other.Gone && m.terms.Threatens(other.Terms) }
@@ -151,23 +165,24 @@ func (m *Membership) Join(ctx context.Context) error {
 		// By the end of a lease, they have either seen the dispute or stopped reading.
 		task.Sleep(ctx, trust.Lease)
 	}
-	m.barrier = nil
 	if m.backend.Board != nil {
 		m.backend.Board.DropAll() // while we were off the roster, writers had no cause to announce
 	}
 	return m.withTurn(ctx, func() error {
-		m.id, m.roster.Stamp = id, 0 // the same roster now makes another view
-		return m.surveyInTurn(ctx, nil)
+		m.id = id
+		return m.surveyInTurn(ctx)
 	})
 }
 
-// Leave takes this process off the roster.
+// Leave takes this process off the roster. If that fails, the others see it fall silent.
 func (m *Membership) Leave() {
-	_ = m.withTurn(context.Background(), func() error {
+	ctx := context.Background()
+	_ = m.withTurn(ctx, func() error {
 		id := m.id
 		m.id = ""
-		m.publish()
-		// If this fails, the others see us fall silent.
-		return m.conn.Send(context.Background(), side.Timeout, func(b *pgx.Batch) { b.Queue(leaveSQL, id) })
+		if m.publish(); id == "" {
+			return nil
+		}
+		return m.change(ctx, `UPDATE hotrepo_roster SET gone = true WHERE id = $1`, id)
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,22 +14,8 @@ import (
 // sequence, so even a transaction with an old snapshot reads its present value.
 const StampSQL = `(SELECT last_value FROM hotrepo_roster_stamp)`
 
-const (
-	joinSQL  = `INSERT INTO hotrepo_roster (id, terms) VALUES ($1, $2::text::jsonb)`
-	touchSQL = `UPDATE hotrepo_roster SET seen = now() WHERE id = $1 AND NOT gone AND seen < now() - interval '1 second'`
-	readySQL = `UPDATE hotrepo_roster SET ready = true WHERE id = $1`
-	leaveSQL = `UPDATE hotrepo_roster SET gone = true WHERE id = $1`
-
-	// Nobody could report while PostgreSQL was down, so that time does not count.
-	expireSQL = `UPDATE hotrepo_roster SET gone = true
-		WHERE NOT gone AND greatest(seen, pg_postmaster_start_time()) < now() - interval '5 seconds'`
-
-	readSQL = `SELECT id, ready, gone, seen, CASE WHEN id <> ALL (string_to_array($1, ' ')) THEN terms::text END
-		FROM hotrepo_roster ORDER BY id`
-
-	removeSQL = `DELETE FROM hotrepo_roster WHERE id = ANY (string_to_array($1, ' '))`
-	stampSQL  = `SELECT setval('hotrepo_roster_stamp', $1)`
-)
+const readSQL = `SELECT id, ready, gone, seen, coalesce(terms->>'servers', '{}'),
+	CASE WHEN id <> ALL (string_to_array($1, ' ')) THEN terms::text END FROM hotrepo_roster ORDER BY id`
 
 // A Roster is the table's contents.
 type Roster struct {
@@ -42,6 +27,9 @@ type Roster struct {
 type Member struct {
 	ID    string
 	Terms *Terms
+	// Servers holds, by the names in its placement, what it last said of its servers.
+	// A build of version 1 says nothing.
+	Servers map[string]Server
 	// Ready is true once the transactions that were running when it joined have ended.
 	Ready bool
 	// Gone is true once it has closed or fallen silent. It cannot come back under this ID.
@@ -49,40 +37,44 @@ type Member struct {
 	Seen time.Time
 }
 
-// Read queues the reading of the roster into r. Terms never change, so those
-// that known has are not fetched again.
-func (r *Roster) Read(b *pgx.Batch, known Roster) {
+// A Server is what a member says of one of its servers.
+type Server struct {
+	ID string `json:"id,omitempty"` // its identity, as last reached
+	// Away is true if the member does not read it, and will drain the journal after
+	// it has said otherwise and before it does.
+	Away bool `json:"away,omitempty"`
+}
+
+// read queues the reading of the roster into r. Terms never change, so those that
+// known has are not fetched again.
+func (r *Roster) read(b *pgx.Batch, known Roster) {
 	terms := map[string]*Terms{}
 	var ids []string
 	for _, m := range known.Members {
 		terms[m.ID], ids = m.Terms, append(ids, m.ID)
 	}
-	// The stamp is set after a join commits and read before the members, so they
+	// The stamp is set after a change commits and read before the members, so they
 	// are never older than it.
 	b.Queue(`SELECT ` + StampSQL).QueryRow(func(row pgx.Row) error { return row.Scan(&r.Stamp) })
-	b.Queue(readSQL, strings.Join(ids, " ")).Query(func(rows pgx.Rows) error {
-		var m Member
-		var data *string
-		_, err := pgx.ForEachRow(rows, []any{&m.ID, &m.Ready, &m.Gone, &m.Seen, &data}, func() error {
-			if m.Terms = terms[m.ID]; m.Terms == nil {
-				if err := json.Unmarshal([]byte(*data), &m.Terms); err != nil {
-					return fmt.Errorf("the terms of process %s: %w", m.ID, err)
-				}
+	b.Queue(readSQL, strings.Join(ids, " ")).Query(func(rows pgx.Rows) (err error) {
+		r.Members, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (m Member, err error) {
+			var servers, data []byte
+			if err := row.Scan(&m.ID, &m.Ready, &m.Gone, &m.Seen, &servers, &data); err != nil {
+				return m, err
 			}
-			r.Members = append(r.Members, m)
-			return nil
+			if m.Terms, err = terms[m.ID], json.Unmarshal(servers, &m.Servers); err == nil && m.Terms == nil {
+				err = json.Unmarshal(data, &m.Terms)
+			}
+			if err != nil {
+				return m, fmt.Errorf("the terms of process %s: %w", m.ID, err)
+			}
+			return m, nil
 		})
 		return err
 	})
 }
 
-// Stamp queues what makes every writer read the roster again before it commits.
-// The value is random because a crash can wind a sequence back.
-func Stamp(b *pgx.Batch) { b.Queue(stampSQL, 1+rand.Int64N(1<<62)) }
-
-// Same reports whether r and other make the same [View].
-func (r Roster) Same(other Roster) bool {
-	return r.Stamp == other.Stamp && slices.EqualFunc(r.Members, other.Members, func(a, b Member) bool {
-		return a.ID == b.ID && a.Ready == b.Ready && a.Gone == b.Gone
-	})
-}
+// stamp queues what makes every process read the roster again: a writer before it
+// commits, and any other at its next beat. The value is random because a crash can
+// wind a sequence back.
+func stamp(b *pgx.Batch) { b.Queue(`SELECT setval('hotrepo_roster_stamp', $1)`, 1+rand.Int64N(1<<62)) }

@@ -31,8 +31,12 @@ const runningSQL = `SELECT coalesce(array_agg(backend_xid::text), '{}')::text FR
 
 // Settle makes this process ready, and removes gone ones from the roster, once
 // it is safe to. It does not wait: a later beat finds the barrier where it was.
-func (m *Membership) Settle(ctx context.Context, view *View) error {
-	wait := m.barrier
+func (m *Membership) Settle(ctx context.Context) error {
+	view, wait := m.View(), m.barrier
+	// Until we know who a server is, we cannot tell whether a gone process used another.
+	if view.Self == nil || m.backend.Redis != nil && view.Self.stripes(func(home string) bool { return view.Self.Servers[home].ID == "" }) != 0 {
+		return nil
+	}
 	if wait == nil {
 		wait = &barrier{gone: slices.DeleteFunc(slices.Clone(view.Others), func(other Member) bool { return !other.Gone })}
 		if view.Self.Ready && len(wait.gone) == 0 {
@@ -42,7 +46,7 @@ func (m *Membership) Settle(ctx context.Context, view *View) error {
 	var running string
 	err := m.conn.Send(ctx, side.Timeout, func(b *pgx.Batch) {
 		if wait.running == "" {
-			Stamp(b)
+			stamp(b)
 		}
 		b.Queue(runningSQL, wait.running).QueryRow(func(row pgx.Row) error { return row.Scan(&running) })
 	})
@@ -61,10 +65,14 @@ func (m *Membership) Settle(ctx context.Context, view *View) error {
 	for i, gone := range wait.gone {
 		ids[i] = gone.ID
 	}
-	return m.Survey(ctx, func(b *pgx.Batch) {
-		b.Queue(removeSQL, strings.Join(ids, " "))
-		b.Queue(readySQL, view.Self.ID)
+	err = m.conn.Send(ctx, side.Timeout, func(b *pgx.Batch) {
+		b.Queue(`DELETE FROM hotrepo_roster WHERE id = ANY (string_to_array($1, ' '))`, strings.Join(ids, " "))
+		b.Queue(`UPDATE hotrepo_roster SET ready = true WHERE id = $1 AND NOT ready`, view.Self.ID)
 	})
+	if err != nil {
+		return err
+	}
+	return m.survey(ctx)
 }
 
 // unplanned returns our plan seeds that writers may have passed over, in a time
@@ -85,7 +93,7 @@ func (m *Membership) disputed(view *View, gone []Member) (cells []string) {
 	for _, party := range append([]Member{*view.Self}, view.Others...) {
 		for table := range party.Terms.Tables {
 			for _, g := range gone {
-				stripes[table] |= party.Terms.Disputed(g.Terms, table)
+				stripes[table] |= party.Terms.Disputed(g.Terms, table) | party.elsewhere(g)
 			}
 		}
 	}

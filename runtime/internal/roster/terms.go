@@ -3,9 +3,9 @@
 //
 // Processes on the same terms invalidate each other's entries exactly. Where
 // two differ in their lists, each one's writes also fence the other's plan seed.
-// Where they differ in how rows are keyed or where a stripe lives, that part of
-// the cache is in dispute: nobody reads it until one side has gone, and it is
-// flushed before that side's row is removed.
+// Where they differ in how rows are keyed or in which server has a stripe, that
+// part of the cache is in dispute: nobody reads it until one side has gone, and it
+// is flushed before that side's row is removed.
 package roster
 
 import (

@@ -9,7 +9,7 @@ import (
 
 // A View is what one process concludes from the roster at one moment.
 type View struct {
-	// Stamp changes after a process joins. A writer that finds another value in
+	// Stamp changes after the roster has. A writer that finds another value in
 	// PostgreSQL may not know of everyone whose entries it must fence.
 	Stamp int64
 	// Self is this process, or nil if it is not on the roster.
@@ -18,6 +18,9 @@ type View struct {
 
 	// Announce is true if any process has a local tier.
 	Announce bool
+	// Elsewhere has the stripes that another running process keeps on another server
+	// of the same name, and Unread those that no other process reads.
+	Elsewhere, Unread keys.Set
 	// Tables has an element for each table given to [NewView], in that order.
 	Tables []TableView
 	// OtherPlans has, by table, the plans that differ from this process's.
@@ -33,7 +36,7 @@ type TableView struct {
 
 // NewView returns the view of the process id, whose terms and tables are given.
 func NewView(r Roster, id string, terms *Terms, tables []*reach.Table) *View {
-	v := &View{Stamp: r.Stamp, Tables: make([]TableView, len(tables)), OtherPlans: map[string][]string{}}
+	v := &View{Stamp: r.Stamp, Unread: keys.All, Tables: make([]TableView, len(tables)), OtherPlans: map[string][]string{}}
 	for _, m := range r.Members {
 		if m.ID != id {
 			v.Others = append(v.Others, m)
@@ -47,18 +50,57 @@ func NewView(r Roster, id string, terms *Terms, tables []*reach.Table) *View {
 			}
 		}
 	}
-	for i, table := range tables {
-		t, name := &v.Tables[i], table.Name
-		if v.Self == nil {
-			t.Disputed = keys.All
-			continue
+	for i := range v.Tables {
+		if v.Tables[i].Disputed = keys.All; v.Self != nil {
+			v.Tables[i] = TableView{Planned: v.Self.Ready}
 		}
-		t.Planned = v.Self.Ready
-		for _, m := range v.Others {
-			t.Disputed |= terms.Disputed(m.Terms, name)
+	}
+	if v.Self == nil {
+		return v
+	}
+	for _, m := range v.Others {
+		elsewhere := v.Self.elsewhere(m)
+		if !m.Gone {
+			v.Elsewhere |= elsewhere
+			v.Unread &= m.stripes(func(home string) bool { return m.Servers[home].Away })
+		}
+		for i, table := range tables {
+			t := &v.Tables[i]
+			t.Disputed |= terms.Disputed(m.Terms, table.Name) | elsewhere
 			// Writers have known of the plan for as long as any row has carried it.
-			t.Planned = t.Planned || m.Ready && m.Terms.Tables[name].Plan == terms.Tables[name].Plan
+			t.Planned = t.Planned || m.Ready && m.Terms.Tables[table.Name].Plan == terms.Tables[table.Name].Plan
 		}
 	}
 	return v
+}
+
+// restless reports whether it would matter if another process had left without a word.
+func (v *View) restless() bool {
+	if v.Self == nil || !v.Self.Ready || len(v.OtherPlans) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(v.Others, func(m Member) bool { return m.Gone }) ||
+		slices.ContainsFunc(v.Tables, func(t TableView) bool { return t.Disputed != 0 }) ||
+		v.Self.stripes(func(home string) bool { return v.Self.Servers[home].Away }) != 0
+}
+
+// elsewhere returns the stripes for which m and other mean two servers by one name.
+func (m *Member) elsewhere(other Member) keys.Set {
+	return m.stripes(func(home string) bool {
+		ours, theirs := m.Servers[home].ID, other.Servers[home].ID
+		return ours != "" && theirs != "" && ours != theirs
+	})
+}
+
+// stripes returns those of whose home is true. A lone stripe stands for them all.
+func (m *Member) stripes(is func(home string) bool) (set keys.Set) {
+	for stripe, home := range m.Terms.Placement {
+		if is(home) {
+			set |= 1 << stripe
+		}
+	}
+	if len(m.Terms.Placement) == 1 && set != 0 {
+		return keys.All
+	}
+	return set
 }

@@ -32,6 +32,8 @@ type Cache struct {
 	LoadTimeout  time.Duration
 	MemoryLimit  int
 	Shards       map[string]*redis.Client
+	NoWriteWait  bool
+	Secured      []string // the tables to cache in spite of row-level security
 }
 
 // Defaults returns the settings of an Open with no options, on a pool of the given size.

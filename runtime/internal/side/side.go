@@ -4,49 +4,46 @@ package side
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
+	"net"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
-// Timeout is what a quick statement is allowed.
-const Timeout = time.Second
+const (
+	// Timeout is what a quick statement is allowed.
+	Timeout = time.Second
+	// dialTimeout is how long a host may be silent before it counts as gone. One that
+	// is only overloaded still accepts connections.
+	dialTimeout = 2 * time.Second
+)
+
+// ErrStandby is the error for a connection that has ended up on a standby.
+var ErrStandby = errors.New("the pool points at a PostgreSQL standby, whose rows lag; " +
+	"connect to the primary, and with several hosts add target_session_attrs=read-write")
 
 // A Conn is one connection beside a pool. It is made again when it breaks.
 type Conn struct {
-	Pool     *pgxpool.Pool // the program's
-	Identity string        // the database's, at Open
-	Captured []string      // the tables with capture
-	own      *pgxpool.Pool
+	Pool *pgxpool.Pool // the program's
+	own  *pgxpool.Pool
 }
 
-// Open connects as pool does, and checks that the database is fit for tables.
-func Open(ctx context.Context, pool *pgxpool.Pool, tables []*reach.Table) (_ *Conn, err error) {
-	c := &Conn{Pool: pool, Captured: []string{}}
-	for _, t := range tables {
-		if t.Captured() {
-			c.Captured = append(c.Captured, t.Name)
-		}
-	}
+// Open returns a connection that is set up as those of pool are.
+func Open(ctx context.Context, pool *pgxpool.Pool) (*Conn, error) {
 	config := pool.Config()
 	config.MaxConns, config.MinConns, config.MinIdleConns = 1, 0, 0
 	config.ConnConfig.Tracer = nil // the heartbeat is none of the program's queries
 	config.ConnConfig.ConnectTimeout = 5 * time.Second
-	if c.own, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
-		return nil, err
+	dial := config.ConnConfig.DialFunc
+	config.ConnConfig.DialFunc = func(ctx context.Context, network, addr string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		return dial(ctx, network, addr)
 	}
-	if c.Identity, err = c.Identify(ctx); err != nil {
-		c.Close()
-	}
-	return c, err
+	own, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	return &Conn{pool, own}, err
 }
 
 // Close ends the connection.
@@ -55,79 +52,28 @@ func (c *Conn) Close() { c.own.Close() }
 // Whatever a crash loses of these transactions is done again by a later beat, so
 // they need not wait for the disk. The journal is mostly dead rows, which only
 // its index skips, whatever the planner last heard of its size.
-const settingsSQL = `SELECT set_config('synchronous_commit', 'off', true),
-	set_config('lock_timeout', '500ms', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
+const settingsSQL = `SELECT concat(set_config('synchronous_commit', 'off', true),
+	set_config('lock_timeout', '500ms', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true))`
 
-// Send runs the statements that fill queues, as one transaction and one round
-// trip on our own connection. It keeps no session state, for PgBouncer's sake.
+// Send runs the statements that fill queues, as one transaction and one round trip.
+// It keeps no session state, for PgBouncer's sake.
+//
+// Statements that lock rows must not share it with any that return much:
+//
+//  1. A process sends an UPDATE and a large SELECT, and is frozen.
+//  2. PostgreSQL waits to write the result, and so never comes to COMMIT.
+//  3. Every process that needs the updated row waits too.
 func (c *Conn) Send(ctx context.Context, timeout time.Duration, fill func(*pgx.Batch)) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	b := &pgx.Batch{}
 	b.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	b.Queue(settingsSQL)
 	fill(b)
 	b.Queue(`COMMIT`)
+	return c.send(ctx, timeout, b)
+}
+
+func (c *Conn) send(ctx context.Context, timeout time.Duration, b *pgx.Batch) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	return c.own.SendBatch(ctx, b).Close()
-}
-
-// Down reports whether PostgreSQL cannot be reached at all. One that is
-// slow, full or refusing us is up, and others may be writing to it.
-func (c *Conn) Down(ctx context.Context) bool {
-	if !c.ownDown(ctx) {
-		return false
-	}
-	// The pool's connections can outlast the means to make one, such as a token.
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	return c.Pool.Ping(ctx) != nil
-}
-
-func (c *Conn) ownDown(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	conn, err := c.own.Acquire(ctx)
-	if err == nil {
-		defer conn.Release()
-		if err = conn.Ping(ctx); err == nil || ctx.Err() != nil {
-			return false // a busy PgBouncer lets us in and then keeps us waiting
-		}
-	}
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return strings.HasPrefix(pgErr.Code, "57P0") || strings.HasPrefix(pgErr.Code, "08")
-	}
-	return true
-}
-
-const (
-	// The oids tell a copy of the database from the original.
-	identitySQL = `SELECT left(encode(sha256(convert_to(concat_ws(' ', identity, tableoid::oid,
-		(SELECT oid FROM pg_database WHERE datname = current_database())), 'UTF8')), 'hex'), 12),
-		pg_is_in_recovery() FROM hotrepo_cache`
-
-	uncapturedSQL = `SELECT min(name) FROM jsonb_array_elements_text($1::text::jsonb) AS name
-		WHERE NOT EXISTS (SELECT FROM pg_trigger WHERE tgname = 'hotrepo_truncate' AND tgargs = convert_to(name, 'UTF8') || '\x00'::bytea)`
-)
-
-var errNoSupport = errors.New("the database lacks hotrepo's support objects; apply support_gen.sql (SupportSQL in the generated package)")
-
-// Identify returns the database's identity, having checked that it is fit for use.
-func (c *Conn) Identify(ctx context.Context) (identity string, err error) {
-	var replica bool
-	err = c.own.QueryRow(ctx, identitySQL).Scan(&identity, &replica)
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == "42P01" || errors.Is(err, pgx.ErrNoRows) {
-		return "", errNoSupport
-	}
-	if err != nil {
-		return "", err
-	}
-	if replica {
-		return "", errors.New("the pool points at a PostgreSQL standby, whose rows lag; connect to the primary")
-	}
-	names, _ := json.Marshal(c.Captured) // strings cannot fail
-	var missing *string
-	if err := c.own.QueryRow(ctx, uncapturedSQL, string(names)).Scan(&missing); err != nil || missing == nil {
-		return identity, err
-	}
-	return "", fmt.Errorf("table %s has capture and no triggers: %w", *missing, errNoSupport)
 }

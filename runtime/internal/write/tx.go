@@ -34,7 +34,7 @@ func transactOnce(ctx context.Context, db *call.DB, isolation pgx.TxIsoLevel, f 
 	}
 	defer rollBack(ctx, pg)
 	tx := &call.Tx{PG: pg, Write: &commit.Write{}}
-	if err := f(tx); err != nil {
+	if err := db.Within(func() error { return f(tx) }); err != nil {
 		return err
 	}
 	return Commit(ctx, call.Session{DB: db, Tx: tx})

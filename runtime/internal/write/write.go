@@ -5,6 +5,7 @@ package write
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/internal/call"
 	"github.com/hotrepo/hotrepo/runtime/internal/commit"
+	"github.com/hotrepo/hotrepo/runtime/internal/side"
 	"github.com/hotrepo/hotrepo/runtime/model"
 	"github.com/hotrepo/hotrepo/runtime/reach"
 	"github.com/hotrepo/hotrepo/runtime/statement"
@@ -42,11 +44,17 @@ func (c *Call) mutate(ctx context.Context, f func() error) error {
 	if c.Tx != nil {
 		return c.mutateWithin(ctx, f)
 	}
+	return c.Retry(func() error { return c.mutateAlone(ctx, f) })
+}
+
+func (c *Call) mutateAlone(ctx context.Context, f func() error) error {
 	c.in = call.Tx{Write: &commit.Write{}}
 	defer func() { rollBack(ctx, c.in.PG) }()
 	err := f()
 	if err == nil {
 		c.Reached, err = c.DB.Commit(ctx, c.in.PG, c.in.Write)
+	} else if hasCode(err, "25006") && c.in.PG != nil && call.OnStandby(c.in.PG.Conn()) {
+		return fmt.Errorf("%w: %w", side.ErrStandby, err)
 	}
 	return err
 }

@@ -42,8 +42,12 @@ var mutations = []mutation{
 	// mutant gets the full allowance.
 	{"journal", "outages", "commit/commit.go",
 		`err := Journal(ctx, tx, owed)`, `err := Journal(ctx, tx, make([]reach.Change, len(owed)))`},
-	{"server_identity", "outages", "heartbeat/servers.go",
-		`return h.backend.Clear(ctx, epochs)`, `return h.backend.Clear(ctx, epochs[:0])`},
+	{"wait_of_an_unfenced_write", "outages", "commit/commit.go",
+		`case unfenced != 0 && c.patient:`, `case unfenced != 0 && !c.patient:`},
+	{"standby_check", "load", "call/retry.go",
+		`ParameterStatus("in_hot_standby") == "on"`, `ParameterStatus("in_hot_standby") == "never"`},
+	{"server_identity", "outages", "backend/history.go",
+		`b.Clear(ctx, epochs);`, `b.Clear(ctx, epochs[:0]);`},
 	{"plan_check", "two_builds", "keys/space.go",
 		`range otherPlans[name] {`, `range otherPlans[name][:0] {`},
 }

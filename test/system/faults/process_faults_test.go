@@ -22,7 +22,7 @@ var kills = []fault{killAt(worker.Written), killAt(worker.Journalled), killAt(wo
 
 // common are the faults that suit every scenario.
 var common = slices.Concat(kills, []fault{
-	stalledCommit, postgresCrash, pausedWorker, joinedTransactions,
+	stalledCommit, postgresCrash, pausedWorker, joinedTransactions, overload, largeRows,
 	cutLink, deafWorker, mangledCommands, frozenRedis, flushAll, evicting, full,
 })
 
@@ -101,15 +101,47 @@ var (
 	joinedTransactions = ordered("joined transactions", worker.Order{Join: true})
 )
 
-var mangledCommands = fault{"lost, late and repeated commands", func(r *run) {
+// orderAll has every worker follow o until a count of theirs has grown by 100.
+func (r *run) orderAll(o worker.Order, what string, count *int) {
 	var before int
-	r.locked(func() { before = r.mangled })
-	r.order(worker.Order{Mangle: true}, r.workers...)
-	testenv.Eventually(r, "commands have been mangled", func() (enough bool) {
-		r.locked(func() { enough = r.mangled > before+100 })
+	r.locked(func() { before = *count })
+	r.order(o, r.workers...)
+	testenv.Eventually(r, what, func() (enough bool) {
+		r.locked(func() { enough = *count > before+100 })
 		return enough
 	})
 	r.order(worker.Order{}, r.workers...)
+}
+
+var mangledCommands = fault{"lost, late and repeated commands", func(r *run) {
+	r.orderAll(worker.Order{Mangle: true}, "commands have been mangled", &r.mangled)
+}}
+
+var overload = fault{"overload", func(r *run) {
+	for range 3 {
+		r.orderAll(worker.Order{Crowd: 4}, "readers have given up", &r.gaveUp)
+	}
+}}
+
+var largeRows = fault{"large rows", func(r *run) {
+	r.order(worker.Order{Pad: 500 << 10}, r.workers...)
+	testenv.Eventually(r, "many rows are large", func() bool { return r.count(`SELECT count(*) FROM item WHERE pad <> ''`) >= worker.Rows/3 })
+	r.linger(time.Second)
+	r.order(worker.Order{}, r.workers...)
+}}
+
+// The pools fall back to a standby that is a second behind, and then the primary is back.
+var strandedOnStandby = fault{"pools on a standby", func(r *run) {
+	testenv.Exec(r, r.standby.URL(), `SELECT pg_wal_replay_pause()`)
+	r.linger(time.Second)
+	r.during(func() {
+		r.link.Cut()
+		r.linger(time.Second)
+		r.link.Restore()
+		r.awaitHealth()
+		time.Sleep(time.Second)
+	}, &r.log.Unreachable)
+	testenv.Exec(r, r.standby.URL(), `SELECT pg_wal_replay_resume()`)
 }}
 
 var deploy = fault{"rolling deploy", func(r *run) {

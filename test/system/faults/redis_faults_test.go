@@ -130,7 +130,7 @@ var failover = fault{"Sentinel failover", func(r *run) {
 
 // Each slot moves a few keys at a time, as redis-cli moves it, and so is split
 // between two nodes for a while.
-var movingSlots = fault{"moving slots", func(r *run) {
+var movingSlots = fault{"resharding", func(r *run) {
 	for range 12 {
 		tag := fmt.Sprintf("{%02d}", r.random.IntN(64))
 		slot := r.do(r.redis[0], "cluster", "keyslot", tag).Val()
@@ -139,8 +139,11 @@ var movingSlots = fault{"moving slots", func(r *run) {
 		fromID, toID := r.do(from, "cluster", "myid").Val(), r.do(to, "cluster", "myid").Val()
 		r.do(to, "cluster", "setslot", slot, "importing", fromID)
 		r.do(from, "cluster", "setslot", slot, "migrating", toID)
-		for {
-			keys := r.do(from, "cluster", "getkeysinslot", slot, 3).Val().([]any)
+		for moved := 0; ; moved++ {
+			if moved == 1 {
+				r.linger(100 * time.Millisecond)
+			}
+			keys := r.do(from, "cluster", "getkeysinslot", slot, 1+2*moved).Val().([]any)
 			if len(keys) == 0 {
 				break
 			}

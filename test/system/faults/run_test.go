@@ -32,6 +32,9 @@ type run struct {
 	redis    []*server.Redis // the masters
 	replica  *server.Redis
 	trail    *trail
+	// With a standby, the workers reach postgres by the link.
+	standby *server.Postgres
+	link    *server.Proxy
 
 	// config is that of the next worker, and other is what a deploy changes it to.
 	config, other worker.Config
@@ -42,6 +45,7 @@ type run struct {
 	mu      sync.Mutex // guards what follows, and the same in each process
 	log     history.Log
 	mangled int
+	gaveUp  int
 	said    bytes.Buffer // by the workers' loggers
 }
 
@@ -128,6 +132,9 @@ func (r *run) record(p *process, report worker.Report) {
 	}
 	if report.Mangled {
 		r.mangled++
+	}
+	if report.GaveUp {
+		r.gaveUp++
 	}
 	if report.Vitals != nil {
 		p.vitals = append(p.vitals, *report.Vitals)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,6 +29,7 @@ type scenario struct {
 var scenarios = []scenario{
 	{"crashes", worker.Plain, "", oneRedis, slices.Concat(kills, []fault{stalledCommit, postgresCrash})},
 	{"outages", worker.Plain, "", oneRedis, []fault{cutLink, mangledCommands, frozenRedis, flushAll, evicting, full, oldSnapshot}},
+	{"load", worker.Plain, "", standby, []fault{overload, largeRows, strandedOnStandby}},
 	{"cluster", worker.Plain, "", cluster, []fault{lostServer, movingSlots}},
 	{"local_cluster", worker.Near, "", cluster, []fault{deafWorker, lostServer, movingSlots}},
 	{"sentinel", worker.Plain, "", sentinel, []fault{failover}},
@@ -37,6 +39,8 @@ var scenarios = []scenario{
 	{"capture", worker.Captured, "", oneRedis, []fault{outsideWrites, cutLink}},
 	{"local", worker.Near, worker.Plain, oneRedis, []fault{deafWorker, cutLink, deploy}},
 }
+
+var settings = []string{"fsync=off", "track_commit_timestamp=on", "deadlock_timeout=50ms"}
 
 // maxStale is the near build's.
 const maxStale = 250 * time.Millisecond
@@ -52,7 +56,7 @@ func (s scenario) start(t *testing.T, seed uint64, readers int) *run {
 	})
 
 	var err error
-	r.postgres, err = server.StartPostgres("fsync=off", "track_commit_timestamp=on", "deadlock_timeout=50ms")
+	r.postgres, err = server.StartPostgres(settings...)
 	r.closeLater(r.postgres, err)
 	support := plain.SupportSQL
 	if s.build == worker.Captured {
@@ -125,4 +129,13 @@ func pgBouncer(r *run) {
 	b, err := server.StartPgBouncer(r.postgres.Addr(), "server_login_retry = 0")
 	r.closeLater(b, err)
 	r.config.Database = b.URL() + "&default_query_exec_mode=exec"
+}
+
+func standby(r *run) {
+	oneRedis(r)
+	var err error
+	r.standby, err = r.postgres.StartStandby(settings...)
+	r.closeLater(r.standby, err)
+	r.link = testenv.Proxy(r, r.postgres.Addr())
+	r.config.Database = strings.Replace(r.config.Database, r.postgres.Addr(), r.link.Addr()+","+r.standby.Addr(), 1)
 }

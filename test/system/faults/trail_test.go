@@ -17,7 +17,7 @@ CREATE TABLE trail (n bigserial PRIMARY KEY, id bigint, stamp bigint, state json
 CREATE FUNCTION trail() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
 	INSERT INTO trail (id, stamp, state)
-	VALUES (coalesce(NEW.id, OLD.id), coalesce(NEW.stamp, OLD.stamp), coalesce(to_jsonb(NEW), '{}'));
+	VALUES (coalesce(NEW.id, OLD.id), coalesce(NEW.stamp, OLD.stamp), coalesce(to_jsonb(NEW) - 'pad', '{}'));
 	RETURN NULL;
 END $$;
 CREATE TRIGGER trail AFTER INSERT OR UPDATE OR DELETE ON item FOR EACH ROW EXECUTE FUNCTION trail()`

@@ -94,11 +94,7 @@ func TestNewBuildWaitsForRunningTransactions(t *testing.T) {
 func TestAddingAShard(t *testing.T) {
 	w := newWorld(t)
 	a, b, c := w.client(w.redis.Addr()), w.client(testenv.Redis(t).Addr()), w.client(testenv.Redis(t).Addr())
-	w.exec(`INSERT INTO item SELECT n, n::text FROM generate_series(3, 300) AS n`)
-	ids := make([]int64, 300)
-	for i := range ids {
-		ids[i] = int64(i + 1)
-	}
+	ids := w.addItems(300)
 	expectKind := func(db *current.DB, want int32) {
 		t.Helper()
 		for _, item := range must(db.Item.GetByIDs(t.Context(), ids)) {

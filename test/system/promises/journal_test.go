@@ -3,8 +3,6 @@ package promises
 import (
 	"context"
 	"errors"
-	"net/url"
-	"strings"
 	"testing"
 	"time"
 
@@ -12,21 +10,6 @@ import (
 	"github.com/hotrepo/hotrepo/test/system/promises/current"
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
-
-func TestWriterCutOffFromRedis(t *testing.T) {
-	w := newWorld(t)
-	link := testenv.Proxy(t, w.redis.Addr())
-	writer, reader := w.openOn(w.pool, w.client(link.Addr())), w.open()
-	before := w.warmAll(writer)
-	link.Cut()
-	w.check(rename(t.Context(), writer.Item, "new"))
-	w.expectChanged(writer, before)
-	time.Sleep(promised)
-	w.expectChanged(reader, before)
-	link.Restore()
-	w.expectRecovered(writer)
-	testenv.Eventually(t, "the journal is empty", func() bool { return w.journalRows() == 0 })
-}
 
 func TestOwedInvalidationOutlivesItsProcess(t *testing.T) {
 	w := newWorld(t)
@@ -85,10 +68,8 @@ func TestCommitWithNoAnswer(t *testing.T) {
 	w := newWorld(t, `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS
 			$$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END $$;
 		CREATE CONSTRAINT TRIGGER stall AFTER UPDATE ON item DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION stall()`, migrationSQL)
-	link := testenv.Proxy(t, testenv.Postgres(t).Addr())
-	far := must(url.Parse(w.url))
-	far.Host = link.Addr()
-	reader, writer := w.openNext(w.pool), w.openNext(testenv.Pool(t, far.String()))
+	link, far := w.farPool()
+	reader, writer := w.openNext(w.pool), w.openNext(far)
 	var name string
 	read := func(ctx context.Context) { name = must(reader.Item.GetByID(ctx, 1)).Name }
 	w.warm(read)
@@ -121,25 +102,6 @@ func TestCommitWithNoAnswer(t *testing.T) {
 	}
 }
 
-func TestOpenRefuses(t *testing.T) {
-	w := newWorld(t)
-	w.open()
-	refused := func(want string, url string, options ...runtime.Option) {
-		t.Helper()
-		db, err := current.Open(t.Context(), testenv.Pool(t, url), w.client(w.redis.Addr()), options...)
-		if err == nil {
-			db.Close()
-		}
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want an error that says %q", err, want)
-		}
-	}
-	refused("same prefix", w.url, runtime.WithPrefix("test:other"))
-	refused("no braces", w.url, runtime.WithPrefix("a:{b}"))
-	refused("support_gen.sql", testenv.Database(t, current.SchemaSQL))
-	refused("table note has capture and no triggers", testenv.Database(t, current.SchemaSQL, current.SupportSQL, `DROP FUNCTION hotrepo_capture_note CASCADE`))
-}
-
 func TestFencesOfAJoinedSavepointAreReleasedUnread(t *testing.T) {
 	w := newWorld(t)
 	db, ctx, client := w.open(), t.Context(), w.client(w.redis.Addr())
@@ -154,4 +116,17 @@ func TestFencesOfAJoinedSavepointAreReleasedUnread(t *testing.T) {
 	}
 	w.check(outer.Commit(ctx))
 	testenv.Eventually(t, "the fences are released", func() bool { return fences() == 0 })
+}
+
+// A dump keeps the transaction ids of the cluster that it was taken from.
+func TestJournalRowsFromAnotherClusterDrain(t *testing.T) {
+	w := newWorld(t)
+	db := w.open()
+	for _, rows := range []string{"1", "6000"} { // the second is a backlog
+		before := w.warmAll(db)
+		w.exec(`UPDATE item SET kind = kind + 1;
+			INSERT INTO hotrepo_journal (xid, relation) SELECT (4e9 + n)::text::xid8, 'item' FROM generate_series(1, ` + rows + `) AS n`)
+		testenv.Eventually(t, "the journal is empty", func() bool { return w.journalRows() == 0 })
+		w.expectChanged(db, before)
+	}
 }

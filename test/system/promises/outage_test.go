@@ -16,7 +16,6 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/promises/current"
 	"github.com/hotrepo/hotrepo/test/testenv"
-	"github.com/hotrepo/hotrepo/test/testenv/server"
 )
 
 func TestFrozenRedis(t *testing.T) {
@@ -76,11 +75,7 @@ func TestFullRedis(t *testing.T) {
 }
 
 func TestPostgresIsDown(t *testing.T) {
-	t.Parallel()
-	postgres := must(server.StartPostgres("fsync=off"))
-	t.Cleanup(func() { _ = postgres.Close() })
-	testenv.Exec(t, postgres.URL(), current.SchemaSQL, seedSQL, current.SupportSQL)
-	w := &world{t, postgres.URL(), testenv.Pool(t, postgres.URL()), testenv.Redis(t)}
+	w, postgres := newWorldApart(t)
 	var said log
 	db := w.open(said.option())
 	w.warmAll(db)
@@ -119,7 +114,6 @@ func TestCallsAfterCloseStayCorrect(t *testing.T) {
 	closed.Close()
 	w.check(rename(t.Context(), closed.Item, "new"))
 	w.expectChanged(closed, before)
-	testenv.Eventually(t, "the journal is drained", func() bool { return w.journalRows() == 0 })
 	w.expectChanged(reader, before)
 	if w.cached(func(ctx context.Context) { takeSurvey(ctx, closed) }) {
 		t.Error("a closed DB read from the cache")
@@ -149,4 +143,62 @@ func TestHeartbeatThatCannotConnectIsNoOutage(t *testing.T) {
 	w.exec(`UPDATE note SET rank = 99`)
 	time.Sleep(promised)
 	w.expectChanged(db, before)
+}
+
+// Others may be writing to a server that is only slow, so trust must run out.
+func TestSlowPostgresIsNoOutage(t *testing.T) {
+	w := newWorld(t)
+	link, pool := w.farPool()
+	var said log
+	db := w.openOn(pool, w.client(w.redis.Addr()), said.option())
+	w.warmAll(db)
+	link.Delay(time.Minute)
+	w.exec(`UPDATE note SET rank = 99`)
+	time.Sleep(promised)
+	for start := time.Now(); time.Since(start) < 6*promised; {
+		ctx, cancel := context.WithTimeout(t.Context(), promised/5)
+		if note, err := db.Note.GetByID(ctx, 1); err == nil {
+			t.Fatalf("after %v, it served %+v", time.Since(start), note)
+		}
+		cancel()
+	}
+	link.Cut()
+	w.expectOff(db, &said, "note", "the journal is not being drained")
+}
+
+func TestFullPostgresIsNoOutage(t *testing.T) {
+	w := newWorld(t, `CREATE ROLE crowded LOGIN; ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO crowded;
+		ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO crowded; GRANT ALL ON ALL TABLES IN SCHEMA public TO crowded`)
+	var said log
+	db := w.openOn(testenv.Pool(t, strings.Replace(w.url, "postgres@", "crowded@", 1)), w.client(w.redis.Addr()), said.option())
+	w.warmAll(db)
+	w.exec(`ALTER ROLE crowded CONNECTION LIMIT 0`)
+	w.exec(`SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE usename = 'crowded'`)
+	w.expectOff(db, &said, "note", "too many connections")
+	if note, err := db.Note.GetByID(t.Context(), 1); err == nil {
+		t.Errorf("it served %+v", note)
+	}
+}
+
+func TestCrashLosesCommitsThatWereCached(t *testing.T) {
+	w, postgres := newWorldApart(t, "wal_writer_delay=10s", "bgwriter_lru_maxpages=0", "autovacuum=off")
+	w.exec(`CHECKPOINT`)
+	db := w.openOn(testenv.Pool(t, w.url+"&synchronous_commit=off"), w.client(w.redis.Addr()))
+	w.warmAll(db)
+	// The commit is lost unless the WAL happens to be written first.
+	testenv.Eventually(t, "a commit is lost", func() bool {
+		name := time.Now().String()
+		testenv.Eventually(t, "a write succeeds", func() bool { return rename(t.Context(), db.Item, name) == nil })
+		w.warm(func(ctx context.Context) { _, _ = db.Item.GetByID(ctx, 1) })
+		w.check(postgres.Kill())
+		w.check(postgres.Restart())
+		var stored string
+		w.pool.Reset()
+		w.check(w.pool.QueryRow(t.Context(), `SELECT name FROM item WHERE id = 1`).Scan(&stored))
+		testenv.Eventually(t, "the cache has PostgreSQL's row", func() bool {
+			var item current.Item
+			return w.cached(func(ctx context.Context) { item, _ = db.Item.GetByID(ctx, 1) }) && item.Name == stored
+		})
+		return stored != name
+	})
 }

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
@@ -44,6 +47,40 @@ func newWorld(t *testing.T, scripts ...string) *world {
 	return &world{t, url, testenv.Pool(t, url), testenv.Redis(t)}
 }
 
+// newWorldApart has a PostgreSQL of its own, with the given settings.
+func newWorldApart(t *testing.T, settings ...string) (*world, *server.Postgres) {
+	t.Parallel()
+	postgres := must(server.StartPostgres(append(settings, "fsync=off")...))
+	t.Cleanup(func() { _ = postgres.Close() })
+	testenv.Exec(t, postgres.URL(), current.SchemaSQL, seedSQL, current.SupportSQL)
+	return &world{t, postgres.URL(), testenv.Pool(t, postgres.URL()), testenv.Redis(t)}, postgres
+}
+
+// farPool returns a pool whose link to the shared PostgreSQL can be cut and delayed.
+func (w *world) farPool() (*server.Proxy, *pgxpool.Pool) {
+	direct := testenv.Postgres(w).Addr()
+	link := testenv.Proxy(w, direct)
+	return link, testenv.Pool(w, strings.Replace(w.url, direct, link.Addr(), 1))
+}
+
+// tracedPool returns a pool of so many connections, which calls before with each query.
+func (w *world) tracedPool(size int32, before func(ctx context.Context, sql string)) *pgxpool.Pool {
+	config := must(pgxpool.ParseConfig(w.url))
+	config.MaxConns, config.ConnConfig.Tracer = size, tracer(before)
+	pool := must(pgxpool.NewWithConfig(w.Context(), config))
+	w.Cleanup(pool.Close)
+	return pool
+}
+
+type tracer func(ctx context.Context, sql string)
+
+func (f tracer) TraceQueryStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
+	f(ctx, data.SQL)
+	return ctx
+}
+
+func (tracer) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
+
 func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)
@@ -72,11 +109,42 @@ func (w *world) open(options ...runtime.Option) *current.DB {
 
 func (w *world) exec(sql string) { testenv.Exec(w, w.url, sql) }
 
-func (w *world) journalRows() (n int) {
-	if err := w.pool.QueryRow(w.Context(), `SELECT count(*) FROM hotrepo_journal`).Scan(&n); err != nil {
-		w.Fatal(err)
-	}
+func (w *world) number(sql string) (n int) {
+	w.Helper()
+	w.check(w.pool.QueryRow(w.Context(), sql).Scan(&n))
 	return n
+}
+
+func (w *world) journalRows() int { return w.number(`SELECT count(*) FROM hotrepo_journal`) }
+
+// addItems returns the ids of n items, those of seedSQL among them.
+func (w *world) addItems(n int) (ids []int64) {
+	w.exec(fmt.Sprintf(`INSERT INTO item SELECT n, n::text FROM generate_series(3, %d) AS n`, n))
+	for id := range int64(n) {
+		ids = append(ids, id+1)
+	}
+	return ids
+}
+
+// expectRefused checks that Open fails with an error that says want.
+func (w *world) expectRefused(want, url string, options ...runtime.Option) {
+	w.Helper()
+	db, err := current.Open(w.Context(), testenv.Pool(w, url), w.client(w.redis.Addr()), append(quiet[:2:2], options...)...)
+	if err == nil {
+		db.Close()
+	}
+	if err == nil || !strings.Contains(err.Error(), want) {
+		w.Errorf("got %v, want an error that says %q", err, want)
+	}
+}
+
+// expectOff waits until both Stats and the log say that table's cache is off, and why.
+func (w *world) expectOff(db *current.DB, said *log, table, why string) {
+	w.Helper()
+	line := regexp.MustCompile(`the cache is off.* tables="?\[[^]]*` + table + `.*` + regexp.QuoteMeta(why))
+	testenv.Eventually(w, table+" is off because "+why, func() bool {
+		return strings.Contains(db.Stats().Tables[table].Off, why) && line.MatchString(said.String())
+	})
 }
 
 // cached reports whether read is answered without PostgreSQL.

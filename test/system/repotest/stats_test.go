@@ -54,7 +54,9 @@ func TestStats(t *testing.T) {
 				Invalidations: 3, // the row, and the column in the table and in its scope
 			})
 		})
-		equal(w, "a table that was not used", w.db.Stats().Tables["post"], runtime.TableStats{})
+		w.atBest(func() error {
+			return differs("a table that was not used", w.db.Stats().Tables["post"], runtime.TableStats{})
+		})
 		w.atBest(func() error {
 			s := w.db.Stats()
 			return differs(fmt.Sprint("healthy with a lag of ", s.JournalLag), !s.BreakerOpen && s.JournalLag > 0 && s.JournalLag < time.Second, true)

@@ -28,7 +28,25 @@ func (p *Postgres) DatabaseURL(name string) string {
 
 // StartPostgres starts PostgreSQL on a new UTF-8 cluster, with settings such as
 // "fsync=off". Started by root, it runs as the user nobody.
-func StartPostgres(settings ...string) (*Postgres, error) {
+func StartPostgres(settings ...string) (*Postgres, error) { return startPostgres(initdb, settings) }
+
+// StartCopy starts a server of its own on a physical copy of p's data.
+func (p *Postgres) StartCopy(settings ...string) (*Postgres, error) {
+	return startPostgres(p.backUp(), settings)
+}
+
+// StartStandby starts a hot standby that follows p. It takes the same settings.
+func (p *Postgres) StartStandby(settings ...string) (*Postgres, error) {
+	return startPostgres(p.backUp("--write-recovery-conf"), settings)
+}
+
+func (p *Postgres) backUp(flags ...string) func(*Process) error {
+	return func(to *Process) error {
+		return to.runBeside("pg_basebackup", append(flags, "--pgdata=data", "--dbname="+p.URL(), "--checkpoint=fast", "--no-sync", "--no-manifest")...)
+	}
+}
+
+func startPostgres(prepare func(*Process) error, settings []string) (*Postgres, error) {
 	path, err := find("postgresql", "postgres")
 	if err != nil {
 		return nil, err
@@ -42,7 +60,7 @@ func StartPostgres(settings ...string) (*Postgres, error) {
 	p, err := start(program{
 		path:         path,
 		unprivileged: true,
-		prepare:      initdb,
+		prepare:      prepare,
 		args: func(p *Process) ([]string, error) {
 			args := []string{"-D", "data", "-p", strconv.Itoa(p.port)}
 			for _, s := range settings {
@@ -62,16 +80,20 @@ func StartPostgres(settings ...string) (*Postgres, error) {
 }
 
 func initdb(p *Process) error {
-	path, err := beside(p.path, "initdb")
-	if err != nil {
-		return err
-	}
 	locale := "C.UTF-8"
 	if runtime.GOOS == "darwin" {
 		locale = "en_US.UTF-8"
 	}
-	cmd := p.command(path, "--pgdata=data", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale="+locale, "--no-sync")
-	if out, err := cmd.CombinedOutput(); err != nil {
+	return p.runBeside("initdb", "--pgdata=data", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale="+locale, "--no-sync")
+}
+
+// runBeside runs another program of p's installation.
+func (p *Process) runBeside(name string, args ...string) error {
+	path, err := beside(p.path, name)
+	if err != nil {
+		return err
+	}
+	if out, err := p.command(path, args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", path, err, out)
 	}
 	return nil

@@ -34,6 +34,9 @@ func list(at int, count int64, rows ...Row) Read {
 func TestReads(t *testing.T) {
 	strict := func(*Log) {}
 	journalled := func(l *Log) { w := l.Writes[2]; w.Journalled = true; l.Writes[2] = w }
+	killed := func(l *Log) {
+		l.Writes[2] = Write{Process: 1, Stamp: 2, Call: ms(90), Committed: ms(110), Journalled: true}
+	}
 	forgetful := func(l *Log) { l.Forgetful = Spans{{ms(95), ms(96)}} }
 	rewound := func(l *Log) { l.Rewound = Spans{{ms(200), ms(300)}} }
 	local := func(l *Log) { l.MaxStale = 250 * time.Millisecond }
@@ -50,9 +53,10 @@ func TestReads(t *testing.T) {
 		"missing member":       {strict, []Read{list(111, 1, other)}, []Read{list(50, 1, other)}},
 		"order":                {strict, []Read{list(50, 2, before, other)}, []Read{list(50, 2, other, before)}},
 		"count of other times": {strict, []Read{list(105, 1, other)}, []Read{list(105, 2, other)}},
-		"journal":              {journalled, []Read{get(2, 1109, before)}, []Read{get(2, 1111, before)}},
-		"journal, own write":   {journalled, []Read{get(1, 119, before)}, []Read{get(1, 121, before)}},
-		"journal, list":        {journalled, []Read{list(1109, 2, before, other)}, []Read{list(1111, 2, other)}},
+		"unfenced":             {journalled, []Read{get(2, 119, before)}, []Read{get(2, 121, before)}},
+		"journal":              {killed, []Read{get(2, 1109, before)}, []Read{get(2, 1111, before)}},
+		"unfenced, own write":  {journalled, []Read{get(1, 119, before)}, []Read{get(1, 121, before)}},
+		"journal, list":        {killed, []Read{list(1109, 2, before, other)}, []Read{list(1111, 2, other)}},
 		"lost fence":           {forgetful, []Read{get(2, 119, before)}, []Read{get(2, 121, before)}},
 		"old snapshot":         {rewound, []Read{get(2, 299, before)}, []Read{get(2, 301, before)}},
 		"local tier":           {local, []Read{get(2, 359, before)}, []Read{get(2, 361, before)}},

@@ -32,6 +32,7 @@ const (
 	Strict   Promise = "strict"   // once the database holds it
 	Returned Promise = "returned" // once the write has returned
 	Journal  Promise = "journal"  // a second later
+	Unfenced Promise = "unfenced" // the earlier of those two
 	Local    Promise = "local"    // max_stale later
 )
 
@@ -54,10 +55,14 @@ func (t *Terms) due(v *version, process int) (Time, Promise) {
 		due, promise = returned, Returned
 	}
 	if w.Outside || w.Journalled || w.Unreleased && v.unfenced {
-		if own && w.Outcome == Acknowledged {
+		told := w.Outcome == Acknowledged && !w.Outside
+		if own && told {
 			return returned, Returned
 		}
 		own, due, promise = false, due.Add(journalDelay), Journal
+		if told && w.Journalled {
+			due, promise = min(due, returned), Unfenced
+		}
 		// Nobody can read the journal while PostgreSQL is down, and the cache is served.
 		if end := t.Unreachable.end(v.By, due); end != 0 {
 			due = max(due, end.Add(outageDelay))

@@ -34,21 +34,21 @@ var builds = map[Build]opener{
 		if tx != nil {
 			repo = tx.Item
 		}
-		return itemsOf(repo, repo.GetByCode, func(i plain.Item) history.Row { return history.Row(i) })
+		return itemsOf(repo, repo.GetByCode, func(i plain.Item) history.Row { return item(i).row() })
 	}),
 	Captured: adapt(captured.Open, "code", "shelf", func(db *captured.DB, tx *captured.Tx) items {
 		repo := db.Item
 		if tx != nil {
 			repo = tx.Item
 		}
-		return itemsOf(repo, repo.GetByCode, func(i captured.Item) history.Row { return history.Row(i) })
+		return itemsOf(repo, repo.GetByCode, func(i captured.Item) history.Row { return item(i).row() })
 	}),
 	Near: adapt(near.Open, "code", "shelf", func(db *near.DB, tx *near.Tx) items {
 		repo := db.Item
 		if tx != nil {
 			repo = tx.Item
 		}
-		return itemsOf(repo, repo.GetByCode, func(i near.Item) history.Row { return history.Row(i) })
+		return itemsOf(repo, repo.GetByCode, func(i near.Item) history.Row { return item(i).row() })
 	}),
 	Next: adapt(next.Open, "alias", "kind", func(db *next.DB, tx *next.Tx) items {
 		repo := db.Item
@@ -60,6 +60,17 @@ var builds = map[Build]opener{
 			return history.Row{ID: i.ID, Stamp: min(i.Stamp, i.Echo), Code: i.Code, Alias: i.Alias, Shelf: i.Shelf, Kind: i.Kind, Rank: i.Rank}
 		})
 	}),
+}
+
+// An item is a row of any build but the next.
+type item struct {
+	ID, Stamp                      int64
+	Code, Alias, Shelf, Kind, Rank int32
+	Pad                            string
+}
+
+func (i item) row() history.Row {
+	return history.Row{ID: i.ID, Stamp: i.Stamp, Code: i.Code, Alias: i.Alias, Shelf: i.Shelf, Kind: i.Kind, Rank: i.Rank}
 }
 
 // A table is any build's DB.

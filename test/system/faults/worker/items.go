@@ -11,7 +11,7 @@ import (
 )
 
 // fields are values by column.
-type fields map[string]int64
+type fields map[string]any
 
 // items is any build's repository.
 type items interface {
@@ -64,7 +64,7 @@ func (t *typedItems[Item, Add, Edit, Where, Query]) query(q question) any {
 	if known, ok := t.queries.Load(q); ok {
 		return known
 	}
-	where := fields{q.Column: int64(q.Value)} // no field has an empty name
+	where := fields{q.Column: q.Value} // no field has an empty name
 	var typed any = convert[Where](where)
 	if q.size > 0 {
 		typed = convert[Query](map[string]any{"Where": where, "PageSize": q.size, "SkipCount": !q.counted})

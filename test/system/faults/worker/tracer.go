@@ -59,6 +59,9 @@ func (t tracer) TraceQueryEnd(ctx context.Context, _ *pgx.Conn, data pgx.TraceQu
 		dawdle()
 	} else if ctx.Value(writeKey{}) == nil {
 		dawdle() // between a query and its fill
+		if t.order.Load().Crowd > 0 {
+			time.Sleep(40 * time.Millisecond)
+		}
 	}
 }
 

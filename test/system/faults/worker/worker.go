@@ -40,6 +40,8 @@ type Order struct {
 	Deaf   bool // what Redis sends is held up
 	Mangle bool // some Redis commands are lost, unanswered, late or repeated
 	Join   bool // transactions are begun outside hotrepo, and some committed there
+	Crowd  int  // how many more misses there are each 10 ms, while loads are slow
+	Pad    int  // the bytes that a write adds to its row
 	DieAt  Step
 }
 
@@ -48,6 +50,7 @@ type Report struct {
 	Reads   []history.Read
 	Write   *history.Write // replaces any earlier one with its stamp
 	Mangled bool           // a Redis command was
+	GaveUp  bool           // a read of the crowd did
 	Vitals  *Vitals
 }
 
@@ -113,6 +116,7 @@ func (w *worker) run(orders *gob.Decoder, logger *slog.Logger) error {
 		}
 		running.Go(func() { work(ctx, random) })
 	}
+	running.Go(func() { w.keepCrowding(ctx, rand.New(rand.NewPCG(w.Seed, 0))) })
 	running.Go(func() { w.keepMeasuring(ctx) })
 	for {
 		var order Order

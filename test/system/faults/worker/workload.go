@@ -6,6 +6,8 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -29,27 +31,52 @@ const (
 const burst = 8
 
 // spans says how many values each column takes.
-var spans = fields{"code": 3 * Rows, "alias": 3 * Rows, "shelf": 3, "kind": 3, "rank": 20}
+var spans = map[string]int64{"code": 3 * Rows, "alias": 3 * Rows, "shelf": 3, "kind": 3, "rank": 20}
 
 var columns = slices.Sorted(maps.Keys(spans))
 
 func (w *worker) keepReading(running context.Context, random *rand.Rand) {
-	var source runtime.Source
-	ctx := runtime.Observe(context.Background(), func(_ context.Context, e runtime.Event) { source = e.Source })
 	for running.Err() == nil {
 		reads := make([]history.Read, burst)
 		for i := range reads {
-			r := &reads[i]
-			*r = w.ask(random)
-			r.Process, r.Call = w.Process, history.Now()
-			err := w.table.answer(ctx, r)
-			r.Return, r.Hit = history.Now(), source == runtime.SourceCache || source == runtime.SourceLocal
-			if err != nil {
-				r.Err = err.Error()
-			}
+			reads[i] = w.read(context.Background(), w.ask(random))
 		}
 		w.report(Report{Reads: reads})
 		time.Sleep(time.Duration(random.Int64N(int64(40 * time.Millisecond))))
+	}
+}
+
+// read returns r with its answer.
+func (w *worker) read(ctx context.Context, r history.Read) history.Read {
+	ctx = runtime.Observe(ctx, func(_ context.Context, e runtime.Event) {
+		r.Hit = e.Source == runtime.SourceCache || e.Source == runtime.SourceLocal
+	})
+	r.Process, r.Call = w.Process, history.Now()
+	err := w.table.answer(ctx, &r)
+	if r.Return = history.Now(); err != nil {
+		r.Err = err.Error()
+	}
+	return r
+}
+
+// keepCrowding, while it is ordered to, misses far more often than the pool can
+// serve, in calls that soon give up.
+func (w *worker) keepCrowding(running context.Context, random *rand.Rand) {
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	for ; running.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		for range w.order.Load().Crowd {
+			question := history.Read{IDs: []int64{1 + random.Int64N(Rows), Rows + 1 + random.Int64N(1<<40)}}
+			calls.Go(func() {
+				ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+				defer cancel()
+				if r := w.read(ctx, question); ctx.Err() == nil {
+					w.report(Report{Reads: []history.Read{r}})
+				} else {
+					w.report(Report{GaveUp: true})
+				}
+			})
+		}
 	}
 }
 
@@ -113,7 +140,7 @@ func pickRow(random *rand.Rand) int64 {
 }
 
 func (w *worker) write(ctx context.Context, random *rand.Rand, write *history.Write) error {
-	id, set := pickRow(random), fields{"stamp": write.Stamp}
+	id, set := pickRow(random), fields{"stamp": write.Stamp, "pad": strings.Repeat("x", w.order.Load().Pad)}
 	if column := columns[random.IntN(len(columns))]; random.IntN(2) == 0 {
 		set[column] = random.Int64N(spans[column])
 	}

@@ -26,6 +26,8 @@ type Item struct {
 	Kind int32 `json:"kind"`
 
 	Rank int32 `json:"rank"`
+
+	Pad string `json:"pad"`
 }
 
 // ItemID is the type of a row's id.
@@ -46,6 +48,9 @@ type ItemAdd struct {
 	Kind int32 `json:"kind"`
 
 	Rank int32 `json:"rank"`
+
+	// Pad defaults to ''.
+	Pad runtime.Opt[string] `json:"pad,omitzero"`
 }
 
 // ItemEdit is a change to a row. Only the fields that are given are written.
@@ -69,6 +74,8 @@ type ItemEdit struct {
 	//   - unscoped lists that use rank
 	//   - lists of its shelf that use rank
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
+
+	Pad runtime.Opt[string] `json:"pad,omitzero"`
 }
 
 // ItemWhere selects the rows that meet every condition that is given.
@@ -228,6 +235,7 @@ const itemColumnsSQL = `
 	, t."shelf"
 	, t."kind"
 	, t."rank"
+	, t."pad"
 `
 
 const itemByIDSQL = `SELECT` + itemColumnsSQL + `, k.n
@@ -245,6 +253,7 @@ var itemColAlias = engine.NewColumn("alias", "bigint", codec.Int32, engine.Ordin
 var itemColShelf = engine.NewColumn("shelf", "bigint", codec.Int32, engine.Listed|engine.Scope)
 var itemColKind = engine.NewColumn("kind", "bigint", codec.Int32, engine.Ordinary)
 var itemColRank = engine.NewColumn("rank", "bigint", codec.Int32, engine.Listed|engine.Sortable)
+var itemColPad = engine.NewColumn("pad", "text", codec.Text, engine.Ordinary)
 
 var itemByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{itemColID}, SQL: itemByIDSQL}
 var itemByCode = &engine.Lookup{Name: "Code", Parts: []engine.Ref{itemColCode}, SQL: itemByCodeSQL}
@@ -261,6 +270,7 @@ var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
 		itemColShelf,
 		itemColKind,
 		itemColRank,
+		itemColPad,
 	},
 	ByID: itemByID,
 	Unique: []*engine.Lookup{
@@ -281,6 +291,7 @@ func itemDecode(data string) (row Item, _ error) {
 	row.Shelf = itemColShelf.Read(&r)
 	row.Kind = itemColKind.Read(&r)
 	row.Rank = itemColRank.Read(&r)
+	row.Pad = itemColPad.Read(&r)
 	return row, r.Err()
 }
 
@@ -301,6 +312,7 @@ func (a *ItemAdd) values() (v engine.Values) {
 	itemColShelf.Set(&v, a.Shelf)
 	itemColKind.Set(&v, a.Kind)
 	itemColRank.Set(&v, a.Rank)
+	itemColPad.SetOpt(&v, a.Pad)
 	return v
 }
 
@@ -317,6 +329,7 @@ func (e *ItemEdit) values() (v engine.Values) {
 	itemColShelf.SetOpt(&v, e.Shelf)
 	itemColKind.SetOpt(&v, e.Kind)
 	itemColRank.SetOpt(&v, e.Rank)
+	itemColPad.SetOpt(&v, e.Pad)
 	return v
 }
 

@@ -27,6 +27,8 @@ type Item struct {
 	Kind int32 `json:"kind"`
 
 	Rank int32 `json:"rank"`
+
+	Pad string `json:"pad"`
 }
 
 // ItemID is the type of a row's id.
@@ -47,6 +49,9 @@ type ItemAdd struct {
 	Kind int32 `json:"kind"`
 
 	Rank int32 `json:"rank"`
+
+	// Pad defaults to ''.
+	Pad runtime.Opt[string] `json:"pad,omitzero"`
 }
 
 // ItemEdit is a change to a row. Only the fields that are given are written.
@@ -70,6 +75,8 @@ type ItemEdit struct {
 	//   - unscoped lists that use rank
 	//   - lists of its shelf that use rank
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
+
+	Pad runtime.Opt[string] `json:"pad,omitzero"`
 }
 
 // ItemWhere selects the rows that meet every condition that is given.
@@ -229,6 +236,7 @@ const itemColumnsSQL = `
 	, t."shelf"
 	, t."kind"
 	, t."rank"
+	, t."pad"
 `
 
 const itemByIDSQL = `SELECT` + itemColumnsSQL + `, k.n
@@ -246,6 +254,7 @@ var itemColAlias = engine.NewColumn("alias", "bigint", codec.Int32, engine.Ordin
 var itemColShelf = engine.NewColumn("shelf", "bigint", codec.Int32, engine.Listed|engine.Scope)
 var itemColKind = engine.NewColumn("kind", "bigint", codec.Int32, engine.Ordinary)
 var itemColRank = engine.NewColumn("rank", "bigint", codec.Int32, engine.Listed|engine.Sortable)
+var itemColPad = engine.NewColumn("pad", "text", codec.Text, engine.Ordinary)
 
 var itemByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{itemColID}, SQL: itemByIDSQL}
 var itemByCode = &engine.Lookup{Name: "Code", Parts: []engine.Ref{itemColCode}, SQL: itemByCodeSQL}
@@ -262,6 +271,7 @@ var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
 		itemColShelf,
 		itemColKind,
 		itemColRank,
+		itemColPad,
 	},
 	ByID: itemByID,
 	Unique: []*engine.Lookup{
@@ -286,6 +296,7 @@ func itemDecode(data string) (row Item, _ error) {
 	row.Shelf = itemColShelf.Read(&r)
 	row.Kind = itemColKind.Read(&r)
 	row.Rank = itemColRank.Read(&r)
+	row.Pad = itemColPad.Read(&r)
 	return row, r.Err()
 }
 
@@ -306,6 +317,7 @@ func (a *ItemAdd) values() (v engine.Values) {
 	itemColShelf.Set(&v, a.Shelf)
 	itemColKind.Set(&v, a.Kind)
 	itemColRank.Set(&v, a.Rank)
+	itemColPad.SetOpt(&v, a.Pad)
 	return v
 }
 
@@ -322,6 +334,7 @@ func (e *ItemEdit) values() (v engine.Values) {
 	itemColShelf.SetOpt(&v, e.Shelf)
 	itemColKind.SetOpt(&v, e.Kind)
 	itemColRank.SetOpt(&v, e.Rank)
+	itemColPad.SetOpt(&v, e.Pad)
 	return v
 }
 

@@ -15,4 +15,5 @@ tables:
       shelf: integer
       kind:  {type: integer, scope: true}
       rank:  {type: integer, sort: true}
+      pad:   {type: text, default: ""}
       echo:  {type: bigint, generated: stamp}

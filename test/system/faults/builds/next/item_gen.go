@@ -27,6 +27,8 @@ type Item struct {
 
 	Rank int32 `json:"rank"`
 
+	Pad string `json:"pad"`
+
 	// Echo is computed by PostgreSQL.
 	Echo int64 `json:"echo"`
 }
@@ -49,6 +51,9 @@ type ItemAdd struct {
 	Kind int32 `json:"kind"`
 
 	Rank int32 `json:"rank"`
+
+	// Pad defaults to ''.
+	Pad runtime.Opt[string] `json:"pad,omitzero"`
 }
 
 // ItemEdit is a change to a row. Only the fields that are given are written.
@@ -72,6 +77,8 @@ type ItemEdit struct {
 	//   - unscoped lists that use rank
 	//   - lists of its kind that use rank
 	Rank runtime.Opt[int32] `json:"rank,omitzero"`
+
+	Pad runtime.Opt[string] `json:"pad,omitzero"`
 }
 
 // ItemWhere selects the rows that meet every condition that is given.
@@ -231,6 +238,7 @@ const itemColumnsSQL = `
 	, t."shelf"
 	, t."kind"
 	, t."rank"
+	, t."pad"
 	, t."echo"
 `
 
@@ -249,6 +257,7 @@ var itemColAlias = engine.NewColumn("alias", "bigint", codec.Int32, engine.Ordin
 var itemColShelf = engine.NewColumn("shelf", "bigint", codec.Int32, engine.Ordinary)
 var itemColKind = engine.NewColumn("kind", "bigint", codec.Int32, engine.Listed|engine.Scope)
 var itemColRank = engine.NewColumn("rank", "bigint", codec.Int32, engine.Listed|engine.Sortable)
+var itemColPad = engine.NewColumn("pad", "text", codec.Text, engine.Ordinary)
 var itemColEcho = engine.NewColumn("echo", "bigint", codec.Int64, engine.Ordinary)
 
 var itemByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{itemColID}, SQL: itemByIDSQL}
@@ -266,6 +275,7 @@ var itemTable = engine.NewTable(itemDecode, itemEncodeID, engine.Spec{
 		itemColShelf,
 		itemColKind,
 		itemColRank,
+		itemColPad,
 		itemColEcho,
 	},
 	ByID: itemByID,
@@ -285,6 +295,7 @@ func itemDecode(data string) (row Item, _ error) {
 	row.Shelf = itemColShelf.Read(&r)
 	row.Kind = itemColKind.Read(&r)
 	row.Rank = itemColRank.Read(&r)
+	row.Pad = itemColPad.Read(&r)
 	row.Echo = itemColEcho.Read(&r)
 	return row, r.Err()
 }
@@ -306,6 +317,7 @@ func (a *ItemAdd) values() (v engine.Values) {
 	itemColShelf.Set(&v, a.Shelf)
 	itemColKind.Set(&v, a.Kind)
 	itemColRank.Set(&v, a.Rank)
+	itemColPad.SetOpt(&v, a.Pad)
 	return v
 }
 
@@ -322,6 +334,7 @@ func (e *ItemEdit) values() (v engine.Values) {
 	itemColShelf.SetOpt(&v, e.Shelf)
 	itemColKind.SetOpt(&v, e.Kind)
 	itemColRank.SetOpt(&v, e.Rank)
+	itemColPad.SetOpt(&v, e.Pad)
 	return v
 }
 

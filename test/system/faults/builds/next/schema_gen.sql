@@ -8,6 +8,7 @@ CREATE TABLE "item" (
     "shelf" integer NOT NULL,
     "kind" integer NOT NULL,
     "rank" integer NOT NULL,
+    "pad" text NOT NULL DEFAULT '',
     "echo" bigint NOT NULL GENERATED ALWAYS AS (stamp) STORED,
     UNIQUE ("alias"),
     PRIMARY KEY ("id")

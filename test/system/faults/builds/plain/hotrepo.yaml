@@ -15,3 +15,4 @@ tables:
       shelf: {type: integer, scope: true}
       kind:  integer
       rank:  {type: integer, sort: true}
+      pad:   {type: text, default: ""}

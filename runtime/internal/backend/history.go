@@ -1,0 +1,45 @@
+package backend
+
+import (
+	"context"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/redisstore"
+)
+
+// Probe returns the identity of a server that holds the rows of tenant, or why there
+// is none to be had.
+func (b *Backend) Probe(ctx context.Context, server int, tenant redisstore.Tenant) (redisstore.Identity, error) {
+	if b.Redis == nil {
+		return redisstore.Identity{Era: tenant.Life}, nil
+	}
+	return b.Redis.Probe(ctx, server, tenant, b.Board != nil || b.Heard.Load())
+}
+
+// Reset flushes a server whose identity is no longer what it was. At first contact it
+// goes by the server's record. The record alone would not do: another process may have
+// flushed and recorded while we were still fencing on the old server.
+func (b *Backend) Reset(ctx context.Context, server int, was, is redisstore.Identity) (err error) {
+	var record map[string]string
+	switch {
+	case b.Redis == nil:
+	case was == redisstore.Identity{}:
+		if record, err = b.Redis.Recorded(ctx, server); err != nil {
+			return err
+		}
+	case was.Server != is.Server:
+		b.Logger.Info("hotrepo: a Redis server has restarted or been replaced; flushing its part of the cache")
+		if resync := b.resync.Load(); resync != nil {
+			(*resync)()
+		}
+	}
+	var epochs []string
+	for _, t := range b.Tables {
+		if flushed, ok := record[t.Name]; t.Cache != nil && (!ok || flushed != is.Server) {
+			epochs = append(epochs, b.Trust.Stripes[server].Keep(b.Space.Table(t.Name).Epochs())...)
+		}
+	}
+	if err := b.Clear(ctx, epochs); err != nil || b.Redis == nil {
+		return err
+	}
+	return b.Redis.Record(ctx, server, is.Server, b.Space.Names())
+}

@@ -1,0 +1,35 @@
+package call
+
+import (
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/side"
+)
+
+// OnStandby reports whether conn is to a standby. Given several hosts, pgx falls back
+// to one and stays there.
+func OnStandby(conn *pgx.Conn) bool { return conn.PgConn().ParameterStatus("in_hot_standby") == "on" }
+
+// Retry runs f again for as long as its failure is that of one connection, and it has
+// done nothing. In the caller's transaction, no other connection will do.
+func (c *Call) Retry(f func() error) error {
+	err := f()
+	if c.Tx != nil || err == nil {
+		return err
+	}
+	if errors.Is(err, side.ErrStandby) {
+		c.DB.Pool.Reset()
+		err = f()
+	}
+	// After a column's type has changed, each statement fails once on each connection.
+	for range 2 * c.DB.Pool.Stat().MaxConns() {
+		if pgErr, ok := errors.AsType[*pgconn.PgError](err); !ok || pgErr.Code != "0A000" || pgErr.Routine != "RevalidateCachedQuery" {
+			break
+		}
+		err = f()
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package heartbeat
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/backend"
+	"github.com/hotrepo/hotrepo/runtime/internal/side"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+	"github.com/hotrepo/hotrepo/runtime/reach"
+)
+
+// checkupInterval is how long a change to the catalog can go unnoticed.
+const checkupInterval = 5 * time.Second
+
+// A Checkup follows what, in PostgreSQL's catalog, decides whether a table can be cached.
+type Checkup struct {
+	// Opened is the catalog as Open found it.
+	Opened side.Catalog
+
+	db       *side.Conn
+	tables   []*reach.Table
+	secured  []string // the tables to cache in spite of row-level security
+	identity string
+	examined time.Duration
+	faults   atomic.Pointer[[]string] // by table
+}
+
+// NewCheckup fails unless the database is fit for tables.
+func NewCheckup(ctx context.Context, conn *side.Conn, tables []*reach.Table, secured []string) (_ *Checkup, err error) {
+	for _, name := range secured {
+		if !slices.ContainsFunc(tables, func(t *reach.Table) bool { return t.Name == name }) {
+			return nil, fmt.Errorf("runtime.WithoutRowSecurity names %q, which is no table of the schema", name)
+		}
+	}
+	c := &Checkup{db: conn, tables: tables, secured: secured, examined: task.Now()}
+	if c.Opened, err = conn.Inspect(ctx, tables); err != nil {
+		return nil, err
+	}
+	for i, t := range tables {
+		if err := uncaptured(t, c.Opened.Tables[i]); err != nil {
+			return nil, fmt.Errorf("table %s %w", t.Name, err)
+		}
+	}
+	c.identity = c.Opened.Identity
+	c.faults.Store(new(c.diagnose(c.Opened)))
+	return c, nil
+}
+
+// Fault returns why the table at index must be read as if it had no cache, or "".
+func (c *Checkup) Fault(index int) string { return (*c.faults.Load())[index] }
+
+func uncaptured(t *reach.Table, found side.Table) error {
+	switch {
+	case t.Captured() && !found.Captured:
+		return fmt.Errorf("has capture and no triggers: %w", side.ErrNoSupport)
+	case t.Captured() && found.Disabled:
+		return fmt.Errorf("has capture, and a trigger of that is disabled: %w", side.ErrNoSupport)
+	}
+	return nil
+}
+
+func (c *Checkup) diagnose(catalog side.Catalog) []string {
+	faults := make([]string, len(c.tables))
+	for i, t := range c.tables {
+		switch found := catalog.Tables[i]; {
+		case t.Cache == nil:
+		case uncaptured(t, found) != nil:
+			faults[i] = "it " + uncaptured(t, found).Error()
+		case found.RowSecurity && !slices.Contains(c.secured, t.Name):
+			faults[i] = "it is under row-level security, which a cache hit would bypass; give it cache: false, or name it in runtime.WithoutRowSecurity"
+		case found.Schema != c.Opened.Tables[i].Schema:
+			faults[i] = "search_path finds it in another schema than at Open; open the database again"
+		}
+	}
+	return faults
+}
+
+// examine reads the catalog if that is due. A table is flushed before it is cached
+// again, and every table is if the database has been made again.
+func (c *Checkup) examine(ctx context.Context, b *backend.Backend) error {
+	began := task.Now()
+	if c.examined != 0 && began-c.examined < checkupInterval {
+		return nil
+	}
+	inspecting, cancel := context.WithTimeout(ctx, side.Timeout)
+	defer cancel()
+	catalog, err := c.db.Inspect(inspecting, c.tables)
+	if err != nil {
+		return err
+	}
+	faults := c.diagnose(catalog)
+	for i, t := range c.tables {
+		if t.Cache == nil || faults[i] != "" || c.Fault(i) == "" && catalog.Identity == c.identity {
+			continue
+		}
+		if b.Clear(ctx, b.Space.Table(t.Name).Epochs()) != nil {
+			faults[i] = "it must be flushed first, and a Redis server is out of use"
+		}
+	}
+	c.faults.Store(&faults)
+	c.identity, c.examined = catalog.Identity, began
+	return nil
+}

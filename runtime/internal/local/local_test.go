@@ -1,0 +1,65 @@
+package local
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/cell"
+	"github.com/hotrepo/hotrepo/runtime/internal/task"
+	"github.com/hotrepo/hotrepo/test/testenv"
+)
+
+func entry(name, value string) *cell.Entry {
+	return &cell.Entry{Name: name, Key: "key:" + name, Seeds: []string{"seed"}, Value: value, RefreshAt: cell.NowMilli() + time.Hour.Milliseconds()}
+}
+
+func TestWhenACopyIsServed(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after func(*Board) // the fetch ends between them
+		age           time.Duration
+		served        bool
+	}{
+		"undisturbed":           {served: true},
+		"another key dropped":   {after: func(b *Board) { b.Drop([]string{"other"}) }, served: true},
+		"its key dropped":       {after: func(b *Board) { b.Drop([]string{"key:a"}) }},
+		"its seed dropped":      {after: func(b *Board) { b.Drop([]string{"seed"}) }},
+		"dropped while fetched": {before: func(b *Board) { b.Drop([]string{"key:a"}) }},
+		"all dropped":           {before: (*Board).DropAll},
+		"the feed is silent":    {age: time.Second},
+	} {
+		board, now := new(Board), task.Now()
+		tier, mark := NewTier(board, 10, 1<<20, time.Second), board.Mark()
+		board.HeardUntil(now)
+		if c.before != nil {
+			c.before(board)
+		}
+		if tier.Keep(entry("a", "value"), mark); c.after != nil {
+			c.after(board)
+		}
+		if got := tier.Get([]byte("a"), now+c.age) != nil; got != c.served {
+			t.Errorf("%s: served is %t", name, got)
+		}
+	}
+}
+
+func TestATierIsBoundedInRowsAndBytes(t *testing.T) {
+	for size, most := range map[int]int{1: 100, 100 << 10: 10} {
+		board, now := new(Board), task.Now()
+		board.HeardUntil(now)
+		tier, value := NewTier(board, 100, 1<<20, time.Second), strings.Repeat("x", size)
+		for i := range 300 {
+			tier.Keep(entry(strconv.Itoa(i), value), board.Mark())
+		}
+		testenv.Eventually(t, "the tier is within its bounds, and not empty", func() bool {
+			kept := 0
+			for i := range 300 {
+				if tier.Get([]byte(strconv.Itoa(i)), now) != nil {
+					kept++
+				}
+			}
+			return 0 < kept && kept <= most
+		})
+	}
+}

@@ -1,0 +1,78 @@
+package roster
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hotrepo/hotrepo/runtime/internal/keys"
+	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/reach"
+)
+
+var items = []*reach.Table{{Table: &model.Table{Spec: model.Spec{Name: "item"}}}}
+
+// member returns a ready process with two shards, on the same terms as any other.
+func member(id string) Member {
+	return Member{ID: id, Ready: true, Servers: map[string]Server{"a": {ID: "A"}, "b": {ID: "B"}}, Terms: &Terms{
+		Root: "root", Placement: []string{"a", "b"},
+		Tables: map[string]TableTerms{"item": {Rows: "rows", Plan: "plan", Parents: []string{"parent"}}},
+	}}
+}
+
+// beside returns the view of a member beside another, which differs as told.
+func beside(differ func(self, other *Member)) *View {
+	self, other := member("self"), member("other")
+	differ(&self, &other)
+	return NewView(Roster{Members: []Member{other, self}}, "self", self.Terms, items)
+}
+
+func TestDisputes(t *testing.T) {
+	for name, c := range map[string]struct {
+		differ func(self, other *Member)
+		want   keys.Set
+	}{
+		"none":                   {func(_, _ *Member) {}, 0},
+		"other lists":            {func(_, o *Member) { o.Terms.Tables["item"] = TableTerms{Rows: "rows", Plan: "other"} }, 0},
+		"a stranger to it":       {func(_, o *Member) { o.Terms.Tables = nil }, 0},
+		"a server not yet known": {func(_, o *Member) { o.Servers = nil }, 0},
+		"another key":            {func(_, o *Member) { o.Terms.Tables["item"] = TableTerms{Rows: "other"} }, keys.All},
+		"not cached there":       {func(_, o *Member) { o.Terms.Tables["item"] = TableTerms{} }, keys.All},
+		"knows only a parent":    {func(_, o *Member) { o.Terms.Tables = map[string]TableTerms{"parent": {}} }, keys.All},
+		"gone, and still listed": {func(_, o *Member) { o.Gone, o.Terms.Root = true, "other" }, keys.All},
+		"a moved stripe":         {func(_, o *Member) { o.Terms.Placement[1] = "c" }, 0b10},
+		"one name, two servers":  {func(_, o *Member) { o.Servers["a"] = Server{ID: "C"} }, 0b01},
+		"we are taken for gone":  {func(s, _ *Member) { s.Gone = true }, keys.All},
+	} {
+		if got := beside(c.differ).Tables[0].Disputed; got != c.want {
+			t.Errorf("%s: %b is disputed, want %b", name, got, c.want)
+		}
+	}
+}
+
+func TestAPlanIsKnownOnceAReadyMemberHasIt(t *testing.T) {
+	if !beside(func(s, _ *Member) { s.Ready = false }).Tables[0].Planned {
+		t.Error("a newcomer waits, though another has its plan")
+	}
+	v := beside(func(s, o *Member) { s.Ready, o.Terms.Tables["item"] = false, TableTerms{Rows: "rows", Plan: "other"} })
+	if v.Tables[0].Planned || !slices.Equal(v.OtherPlans["item"], []string{"other"}) {
+		t.Errorf("beside another plan, the view is %+v", v)
+	}
+}
+
+func TestAWriteWaitsOnlyForThoseWhoRead(t *testing.T) {
+	if got := beside(func(_, o *Member) { o.Servers["b"] = Server{"B", true} }).Unread; got != 0b10 {
+		t.Errorf("%b is unread beside a member that is away from b", got)
+	}
+	if got := beside(func(_, o *Member) { o.Servers = nil }).Unread; got != 0 {
+		t.Errorf("%b is unread beside a build that does not say", got)
+	}
+	if got := beside(func(_, o *Member) { o.Gone = true }).Unread; got != keys.All {
+		t.Errorf("%b is unread with nobody else running", got)
+	}
+}
+
+func TestWritesAreAnnouncedOnlyToLocalTiers(t *testing.T) {
+	if beside(func(_, _ *Member) {}).Announce || !beside(func(_, o *Member) { o.Terms.Tables["other"] = TableTerms{Local: true} }).Announce {
+		t.Error("Announce does not follow the local tiers")
+	}
+}

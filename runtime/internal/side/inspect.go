@@ -1,0 +1,68 @@
+package side
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/hotrepo/hotrepo/runtime/reach"
+)
+
+//go:embed inspect.sql
+var inspectSQL string
+
+// ErrNoSupport is the error for a database that lacks any of the support objects.
+var ErrNoSupport = errors.New("the database lacks hotrepo's support objects; apply support_gen.sql (SupportSQL in the generated package)")
+
+// A Catalog is what a database says of itself that bears on its cache.
+type Catalog struct {
+	Identity string
+	Tables   []Table // in the order asked
+}
+
+// A Table is what the catalog says of a table. It is zero if there is no such table.
+type Table struct {
+	// Schema is where search_path finds the table, unless that is beside the support objects.
+	Schema      string
+	RowSecurity bool
+	// Captured is true if it has every trigger of capture, and Disabled if any of them
+	// is disabled, on the table or on a partition.
+	Captured, Disabled bool
+}
+
+// Inspect returns the catalog, or why no table of this database can be cached.
+func (c *Conn) Inspect(ctx context.Context, tables []*reach.Table) (catalog Catalog, err error) {
+	names := make([]string, len(tables))
+	for i, t := range tables {
+		names[i] = t.From
+	}
+	list, _ := json.Marshal(names) // strings cannot fail
+	var standby, hidden bool
+	var encoding, found string
+	b := &pgx.Batch{}
+	b.Queue(settingsSQL) // compiling the next statement would take a second
+	b.Queue(inspectSQL, string(list)).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&catalog.Identity, &standby, &encoding, &hidden, &found)
+	})
+	err = c.own.SendBatch(ctx, b).Close()
+	switch pgErr, refused := errors.AsType[*pgconn.PgError](err); {
+	case refused && pgErr.Code == "42P01", errors.Is(err, pgx.ErrNoRows):
+		return catalog, ErrNoSupport
+	case err != nil:
+		return catalog, err
+	case standby:
+		c.own.Reset()
+		return catalog, ErrStandby
+	case encoding != "UTF8":
+		return catalog, fmt.Errorf("the pool's client_encoding is %s, and Go's text is UTF-8; add client_encoding=UTF8 to the connection string", encoding)
+	case hidden:
+		return catalog, errors.New("row-level security applies to hotrepo_journal or hotrepo_roster, and would hide what other processes write there; " +
+			"run ALTER TABLE with DISABLE ROW LEVEL SECURITY on both")
+	}
+	return catalog, json.Unmarshal([]byte(found), &catalog.Tables)
+}

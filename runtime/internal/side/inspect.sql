@@ -1,0 +1,28 @@
+-- $1 is a JSON array of the cached tables, each with its name in SQL.
+WITH disabled AS MATERIALIZED (
+    SELECT tgfoid FROM pg_trigger WHERE tgenabled IN ('D', 'R') AND starts_with(tgname, 'hotrepo_')
+)
+SELECT
+    -- The oids tell a database that was restored from a dump from the original.
+    left(encode(sha256(convert_to(concat_ws(' ', cache.identity, cache.tableoid::oid,
+        (SELECT oid FROM pg_database WHERE datname = current_database())), 'UTF8')), 'hex'), 12),
+    pg_is_in_recovery(),
+    current_setting('client_encoding'),
+    row_security_active('hotrepo_journal') OR row_security_active('hotrepo_roster'),
+    (SELECT coalesce(jsonb_agg(jsonb_build_object(
+            'Schema', CASE WHEN cardinality(name) = 1 THEN nullif(c.relnamespace, support.relnamespace)::regnamespace::text END,
+            'RowSecurity', c.relrowsecurity,
+            -- The bits are those of INSERT, DELETE, UPDATE and TRUNCATE.
+            'Captured', (SELECT bit_or(tgtype) & 60 = 60 FROM pg_trigger WHERE tgrelid = c.oid AND starts_with(tgname, 'hotrepo_')),
+            'Disabled', EXISTS (SELECT FROM pg_trigger JOIN disabled USING (tgfoid) WHERE tgrelid = c.oid)
+        ) ORDER BY n), '[]')::text
+        FROM jsonb_array_elements_text($1::text::jsonb) WITH ORDINALITY AS given (sql, n)
+        CROSS JOIN parse_ident(sql) AS name
+        LEFT JOIN LATERAL (
+            SELECT oid, relnamespace, relrowsecurity FROM pg_class
+            WHERE relname = name[cardinality(name)]::name AND CASE cardinality(name)
+                WHEN 1 THEN pg_table_is_visible(oid)
+                ELSE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = name[1]::name) END
+            LIMIT 1
+        ) AS c ON true)
+FROM hotrepo_cache AS cache JOIN pg_class AS support ON support.oid = cache.tableoid

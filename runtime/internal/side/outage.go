@@ -1,0 +1,41 @@
+package side
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// DownTimeout is the longest that [Conn.Down] takes.
+const DownTimeout = dialTimeout + 2*Timeout
+
+// Down reports whether there is proof that PostgreSQL cannot be reached. One that is
+// slow, full or refusing us is up, and others may be writing to it.
+func (c *Conn) Down(ctx context.Context) bool {
+	own, cancel := context.WithTimeout(ctx, DownTimeout-Timeout)
+	defer cancel()
+	if !provesOutage(c.own.Ping(own)) {
+		return false
+	}
+	// The pool's connections can outlast the means to make one. If none is in use, a
+	// ping that has no answer was not waiting for a turn.
+	pooled, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	err := c.Pool.Ping(pooled)
+	return provesOutage(err) || err != nil && c.Pool.Stat().AcquiredConns() == 0
+}
+
+func provesOutage(err error) bool {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return strings.HasPrefix(pgErr.Code, "57P0") || strings.HasPrefix(pgErr.Code, "08")
+	}
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		return failed.Op == "dial" || !failed.Timeout()
+	}
+	_, nameless := errors.AsType[*net.DNSError](err)
+	return nameless || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
