@@ -8,7 +8,7 @@
 //
 // # Errors
 //
-// Test for [ErrNotFound], [ErrConflict], [ErrVersionMismatch] and
+// Test for [ErrNotFound], [ErrConflict], [ErrVersionMismatch], [ErrSkipped] and
 // [ErrCommitUnknown] with [errors.Is], and for [*ValidationError] and
 // [*ConstraintError] with [errors.As].
 //

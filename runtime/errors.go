@@ -22,6 +22,10 @@ var (
 	// may have happened, so read before trying it again.
 	ErrCommitUnknown = errors.New("hotrepo: the outcome of COMMIT is unknown")
 
+	// ErrSkipped means that a trigger or a rule passed over a row, or sent it elsewhere.
+	// Unlike other errors it does not undo the call: as in SQL, all that was done stands.
+	ErrSkipped = errors.New("hotrepo: a trigger or a rule skipped the write")
+
 	// ErrNoActor means that a NOT NULL created_by or updated_by column had no
 	// value. See [WithActor].
 	ErrNoActor = errors.New("hotrepo: no actor in the context; use runtime.WithActor")

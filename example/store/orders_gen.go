@@ -213,9 +213,9 @@ const orderColumnsSQL = `
 	, t."created_at"
 `
 
-const orderByIDSQL = `SELECT` + orderColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "orders" AS t ON t."id" = k.v1::bigint`
+const orderByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + orderColumnsSQL + `FROM "orders" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
 const orderUnderUserSQL = `SELECT` + orderColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)

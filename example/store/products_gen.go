@@ -229,13 +229,13 @@ const productColumnsSQL = `
 	, t."version"
 `
 
-const productByIDSQL = `SELECT` + productColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "products" AS t ON t."id" = k.v1::bigint`
+const productByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + productColumnsSQL + `FROM "products" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const productBySkuSQL = `SELECT` + productColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "products" AS t ON t."sku" = k.v1::varchar`
+const productBySkuSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + productColumnsSQL + `FROM "products" AS t WHERE t."sku" = k.v1::varchar LIMIT 1) AS t`
 
 var productColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary).Min("1")
 var productColSku = engine.NewColumn("sku", "varchar", codec.Text, engine.Ordinary).Required().MaxLength(32)

@@ -193,13 +193,13 @@ const userColumnsSQL = `
 	, t."name"
 `
 
-const userByIDSQL = `SELECT` + userColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "users" AS t ON t."id" = k.v1::bigint`
+const userByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + userColumnsSQL + `FROM "users" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const userByEmailSQL = `SELECT` + userColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "users" AS t ON t."email" = k.v1::varchar`
+const userByEmailSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + userColumnsSQL + `FROM "users" AS t WHERE t."email" = k.v1::varchar LIMIT 1) AS t`
 
 var userColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary).Min("1")
 var userColEmail = engine.NewColumn("email", "varchar", codec.Text, engine.Ordinary).Required().MaxLength(254)

@@ -89,7 +89,12 @@ type Table struct {
 }
 
 // A Rewrite is a rule on INSERT, UPDATE or DELETE.
-type Rewrite struct{ Name, Source string }
+type Rewrite struct {
+	Name, Source string
+	Event        string // one of those three words
+	Instead      bool
+	Returns      bool // it has a RETURNING clause
+}
 
 // A Column is one column of a table.
 type Column struct {
@@ -170,6 +175,7 @@ type Events int16
 // The bits of [Events].
 const (
 	EachRow  Events = 1 << 0
+	Before   Events = 1 << 1
 	Insert   Events = 1 << 2
 	Delete   Events = 1 << 3
 	Update   Events = 1 << 4

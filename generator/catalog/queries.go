@@ -23,7 +23,9 @@ SELECT c.oid, n.nspname, c.relname, pg_table_is_visible(c.oid),
 		SELECT min(e.extname::text) FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
 		WHERE (d.classid, d.objid) IN (('pg_class'::regclass, c.oid), ('pg_namespace'::regclass, n.oid)) AND d.deptype = 'e'), ''),
 	c.relispartition, c.relrowsecurity, c.relpersistence = 'u',
-	(SELECT json_agg(json_build_object('Name', rulename, 'Source', pg_get_ruledef(oid)) ORDER BY rulename)
+	(SELECT json_agg(json_build_object('Name', rulename, 'Source', pg_get_ruledef(oid),
+		'Event', CASE ev_type WHEN '2' THEN 'UPDATE' WHEN '3' THEN 'INSERT' ELSE 'DELETE' END,
+		'Instead', is_instead, 'Returns', pg_get_ruledef(oid) ~ '\n +RETURNING ') ORDER BY rulename)
 		FROM pg_rewrite WHERE ev_class = c.oid AND ev_type <> '1' AND ev_enabled <> 'D'),
 	ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno)
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace

@@ -108,6 +108,11 @@ func (c *checker) table(want *schema.Table) {
 	if why := t.Uncacheable(); why != "" && want.Cache != nil {
 		c.driftf(want.Pos, "table %s is cached, but %s; add `cache: false`", want.Name, why)
 	}
+	if !want.View {
+		for _, caveat := range c.db.Caveats(t) {
+			c.warnf(want.Pos, "%s on %s %s", caveat.Cause, want.Name, caveat.Effect)
+		}
+	}
 	c.key(want, t)
 	c.indexes(want, t)
 	c.listIndexes(want, t)

@@ -138,6 +138,16 @@ func TestMigrations(t *testing.T) {
 		},
 		"CREATE RULE r AS ON INSERT TO event DO ALSO DELETE FROM invoice": {
 			"drift: table invoice is cached, but rule r on event can change it unnoticed; add `capture: true` to its cache",
+			"warning: rewrite rule r on event makes PostgreSQL refuse an upsert that has to insert",
+		},
+		"CREATE RULE r AS ON DELETE TO event WHERE old.kind = 'RETURNING ' DO INSTEAD NOTHING": {
+			"warning: rewrite rule r on event makes PostgreSQL refuse every generated DELETE for want of a RETURNING clause",
+		},
+		"CREATE RULE r AS ON DELETE TO event DO INSTEAD UPDATE event SET kind = 'gone' WHERE id = old.id RETURNING event.*": nil,
+		`CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
+		CREATE TRIGGER early BEFORE INSERT ON event FOR EACH ROW EXECUTE FUNCTION skip();
+		CREATE TRIGGER late AFTER INSERT ON event FOR EACH ROW EXECUTE FUNCTION skip()`: {
+			"warning: trigger early on event may skip or redirect an insert, which then returns ErrSkipped and no row",
 		},
 		"CREATE TRIGGER g BEFORE UPDATE ON event FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()": nil,
 		"ALTER TABLE event ENABLE ROW LEVEL SECURITY": {

@@ -73,7 +73,7 @@ func (t *Table) typicalAdds() []call {
 		return nil
 	}
 	table, row := t.Described.Table, t.values(outline.Settable)
-	calls := []call{sends("Add", statement.Insert(table, []model.Values{row}, nil, nil))}
+	calls := []call{sends("Add", statement.Insert(table, []model.Values{row}, nil))}
 	lookups := slices.Concat([]*model.Lookup{table.ByID}, table.Unique)
 	for i, l := range t.Unique() {
 		if !l.Upsert {
@@ -84,8 +84,8 @@ func (t *Table) typicalAdds() []call {
 			edit.Action = statement.Revive
 		}
 		edits, _ := edit.Statements(table, nil)
-		insert := statement.Insert(table, []model.Values{row}, nil, lookups[i])
-		calls = append(calls, sends("UpsertBy"+l.Name+", which inserts only if it finds no row", append(edits, insert)...))
+		inserts := statement.InsertOrLock(table, row, nil, lookups[i])
+		calls = append(calls, sends("UpsertBy"+l.Name+", which inserts only if it finds no row", append(edits, inserts...)...))
 	}
 	return calls
 }

@@ -19,10 +19,10 @@ func (f *tableFile) description() {
 	}
 	f.Line()
 	for _, l := range t.Unique() {
-		f.lookup(t.LookupVar(l), l)
+		f.lookup(t.LookupVar(l), l, nil)
 	}
 	for _, r := range t.Relations {
-		f.lookup(t.ChildrenVar(r), r.Children)
+		f.lookup(t.ChildrenVar(r), r.Children, r.To)
 	}
 
 	newTable, encodeID := engine("NewTable"), jen.Id(t.Var("EncodeID"))
@@ -108,12 +108,17 @@ func (f *tableFile) upsertsOnDefault(c *schema.Column) bool {
 	})
 }
 
-func (f *tableFile) lookup(name string, l *outline.Lookup) {
+// lookup declares l. If that is a foreign key, to is the table that it refers to.
+func (f *tableFile) lookup(name string, l *outline.Lookup, to *outline.Table) {
 	parts := each(l.Parts, func(p schema.IndexPart) jen.Code {
+		column := jen.Id(f.t.ColumnVar(p.Column))
 		if p.Lower {
-			return jen.Id(f.t.ColumnVar(p.Column)).Dot("Lower").Call()
+			return column.Dot("Lower").Call()
 		}
-		return jen.Id(f.t.ColumnVar(p.Column))
+		if parent := l.Against[p.Column]; parent != nil {
+			return column.Dot("Against").Call(jen.Id(to.ColumnVar(parent)))
+		}
+		return column
 	})
 	f.Var().Id(name).Op("=").Op("&").Add(engine("Lookup")).Values(
 		keyed("Name", jen.Lit(l.Name)), keyed("Parts", jen.Index().Add(engine("Ref")).Values(parts...)), keyed("SQL", jen.Id(name+"SQL")))

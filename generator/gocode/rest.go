@@ -135,7 +135,11 @@ func (f *tableFile) fieldForm(c *schema.Column) jen.Code {
 // valueForm returns the form of c's values, which are not NULL.
 func (f *tableFile) valueForm(c *schema.Column) jen.Code {
 	if f.types.of(c).custom != nil {
-		return wire("Custom").Index(f.types.value(c)).Call()
+		form := wire("Custom").Index(f.types.value(c)).Call()
+		if c.Type.Kind == schema.KindNumeric {
+			return wire("Bounded").Call(form)
+		}
+		return form
 	}
 	var form *jen.Statement
 	switch b := builtins[c.Type.Kind]; {

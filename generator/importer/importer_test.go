@@ -83,6 +83,26 @@ func TestAwkward(t *testing.T) {
 	equal(t, yaml, again)
 }
 
+func TestWarnings(t *testing.T) {
+	conn := connect(t, testenv.Database(t, `
+		CREATE TABLE log (id int PRIMARY KEY);
+		CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
+		CREATE TRIGGER route BEFORE INSERT ON log FOR EACH ROW EXECUTE FUNCTION skip();
+		CREATE TRIGGER hotrepo_insert AFTER INSERT ON log EXECUTE FUNCTION skip();
+		ALTER TABLE log DISABLE TRIGGER hotrepo_insert;
+		CREATE RULE keep AS ON DELETE TO log DO INSTEAD NOTHING`))
+	_, messages := run(t, conn, importer.Options{})
+	for _, want := range []string{
+		"log: rewrite rule keep makes PostgreSQL refuse every generated DELETE",
+		"log: trigger route may skip or redirect an insert",
+		"log: its capture triggers are disabled",
+	} {
+		if !strings.Contains(messages, want) {
+			t.Errorf("the messages lack %q:\n%s", want, messages)
+		}
+	}
+}
+
 func TestSelection(t *testing.T) {
 	conn := connect(t, testenv.Database(t, `
 		CREATE SCHEMA other;

@@ -44,6 +44,7 @@ func (im *importer) updateTable(t *catalog.Table, old *schema.Table) *node {
 	e.updateForeignKeys()
 	e.applyOffers()
 	e.noteTheRest()
+	e.warn()
 	return e.node
 }
 
@@ -122,7 +123,22 @@ func (e *tableEditor) noteTheRest() {
 		e.node.note("%s: run by PostgreSQL alone", named("trigger", triggers))
 	}
 	for _, rule := range e.t.Rewrites {
-		e.node.note("rewrite rule %s: applied by PostgreSQL, which refuses upserts on a table with rules", rule.Name)
+		e.node.note("rewrite rule %s: applied by PostgreSQL alone", rule.Name)
+	}
+}
+
+// warn tells of what will not work as the generated code says, until the database changes.
+func (e *tableEditor) warn() {
+	if e.t.ReadOnly() {
+		return
+	}
+	for _, caveat := range e.db.Caveats(e.t) {
+		e.say("%s: %s %s", e.names[e.t], caveat.Cause, caveat.Effect)
+	}
+	for _, p := range e.t.Family() {
+		if slices.ContainsFunc(p.Triggers, func(g *catalog.Trigger) bool { return catalog.IsSupport(g.Name) && g.Enabled != "A" }) {
+			e.say("%s: its capture triggers are disabled, in some sessions or all; apply support_gen.sql again", p.ShortName())
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package outline
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,4 +29,28 @@ func Exact(c *schema.Column) bool {
 	default:
 		return false
 	}
+}
+
+// sameEquality reports whether the two ends of a foreign key agree on which values
+// are equal. Where they do not, PostgreSQL goes by the parent's type and collation.
+func sameEquality(child, parent *schema.Column) bool {
+	if Exact(child) && Exact(parent) {
+		return (child.Type.Kind == schema.KindChar) == (parent.Type.Kind == schema.KindChar)
+	}
+	return child.Type.Bare == parent.Type.Bare && child.Collate == parent.Collate
+}
+
+// localeName matches the system's collations, such as en_US.utf8, whose dot follows no schema.
+var localeName = regexp.MustCompile(`^(C|[a-z]{2,3}_[A-Z]{2})\.`)
+
+// collationSQL returns the name of c's collation, or "" if c is not text.
+func collationSQL(c *schema.Column) string {
+	if !c.Type.IsText() {
+		return ""
+	}
+	name := schema.Name{Name: cmp.Or(c.Collate, "default")}
+	if space, rest, ok := strings.Cut(c.Collate, "."); ok && !localeName.MatchString(c.Collate) {
+		name = schema.Name{Schema: space, Name: rest}
+	}
+	return name.SQL()
 }

@@ -38,7 +38,11 @@ func (t *Table) describe(codingOf func(*schema.Column) Coding) *model.Table {
 	lookup := func(l *Lookup) *model.Lookup {
 		described := &model.Lookup{Name: l.Name}
 		for _, p := range l.Parts {
-			described.Parts = append(described.Parts, model.Part{Column: columns[p.Column], Lower: p.Lower})
+			part := model.Part{Column: columns[p.Column], Lower: p.Lower}
+			if parent := l.Against[p.Column]; parent != nil {
+				part.Parent = describeColumn(parent, codingOf(parent))
+			}
+			described.Parts = append(described.Parts, part)
 		}
 		return described
 	}
@@ -81,7 +85,7 @@ var autoTraits = map[schema.Auto]model.Traits{
 }
 
 func describeColumn(c *schema.Column, coding Coding) *model.Column {
-	described := &model.Column{Name: c.Name, Cast: c.Type.Bare, Format: codec.Opaque.Format, Traits: autoTraits[c.Auto]}
+	described := &model.Column{Name: c.Name, Cast: c.Type.Bare, Collation: collationSQL(c), Format: codec.Opaque.Format, Traits: autoTraits[c.Auto]}
 	if c.Type.IsInteger() {
 		described.Cast = "bigint" // a foreign key's value may be too large for the narrower integer at its other end
 	}

@@ -31,6 +31,9 @@ type Lookup struct {
 	Name   string // follows GetBy, UpsertBy or ListBy
 	Parts  []schema.IndexPart
 	Upsert bool // the caller of Add supplies every part
+	// Against holds, for each column of a foreign key that cannot be compared by its own
+	// type and collation, the column that it refers to.
+	Against map[*schema.Column]*schema.Column
 }
 
 // A Relation is a foreign key, with the lookups that follow it each way. The
@@ -89,7 +92,7 @@ func (t *Table) addLookups() {
 
 func (t *Table) lookup(name string, parts []schema.IndexPart) *Lookup {
 	filled := func(p schema.IndexPart) bool { return !Settable(p.Column) }
-	return &Lookup{name, parts, t.Writable() && !slices.ContainsFunc(parts, filled)}
+	return &Lookup{Name: name, Parts: parts, Upsert: t.Writable() && !slices.ContainsFunc(parts, filled)}
 }
 
 func lookupName(parts []schema.IndexPart, lower string) string {
@@ -119,9 +122,13 @@ func (t *Table) addRelation(fk *schema.ForeignKey, parent *Table) {
 	if target == nil || slices.ContainsFunc(t.Relations, repeats) {
 		return
 	}
-	children := &Lookup{Name: fk.Relation}
+	children := &Lookup{Name: fk.Relation, Against: map[*schema.Column]*schema.Column{}}
 	for _, p := range target.Parts {
-		children.Parts = append(children.Parts, schema.IndexPart{Column: fk.Columns[slices.Index(fk.References, p.Column)]})
+		c := fk.Columns[slices.Index(fk.References, p.Column)]
+		children.Parts = append(children.Parts, schema.IndexPart{Column: c})
+		if !sameEquality(c, p.Column) {
+			children.Against[c] = p.Column
+		}
 	}
 	t.Relations = append(t.Relations, &Relation{fk, parent, target, children})
 }

@@ -18,6 +18,9 @@ func Convert[T, B any](base Type[B], to func(B) T, from func(T) B) Type[T] {
 			return to(v), err
 		},
 	}
+	if base.EncodeKey != nil {
+		t.EncodeKey = func(dst []byte, v T) ([]byte, error) { return base.EncodeKey(dst, from(v)) }
+	}
 	if base.IsNull != nil {
 		t.IsNull = func(v T) bool { return base.IsNull(from(v)) }
 	}
@@ -27,15 +30,23 @@ func Convert[T, B any](base Type[B], to func(B) T, from func(T) B) Type[T] {
 // Via returns custom with the fields of base, so that its values can be part of
 // cache keys. The fields of custom must be PostgreSQL's text.
 func Via[T any](base *Format, custom Type[T]) Type[T] {
-	return Type[T]{
-		Format: base,
-		Encode: func(dst []byte, v T) ([]byte, error) {
+	encodeAs := func(f *Format) func([]byte, T) ([]byte, error) {
+		return func(dst []byte, v T) ([]byte, error) {
 			text, err := custom.Encode([]byte{}, v)
 			if err != nil {
 				return nil, err
 			}
-			return base.Scan(dst, Wire{base.oid, pgtype.TextFormatCode, text})
-		},
+			return f.Scan(dst, Wire{f.oid, pgtype.TextFormatCode, text})
+		}
+	}
+	widest := base
+	if base.Name == Int64.Name {
+		widest = Int64.Format
+	}
+	return Type[T]{
+		Format:    base,
+		Encode:    encodeAs(base),
+		EncodeKey: encodeAs(widest),
 		Decode: func(field string) (v T, err error) {
 			text, err := base.Text(field)
 			if err != nil {

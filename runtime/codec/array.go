@@ -46,15 +46,17 @@ func elements[T any](field string, decode func(string) (T, error)) ([]T, error) 
 	return values, nil
 }
 
+func parseArray(text string) (pgtype.Array[pgtype.Text], error) {
+	return scan[pgtype.Array[pgtype.Text]](Wire{pgtype.TextArrayOID, pgtype.TextFormatCode, []byte(text)})
+}
+
 func (f *Format) scanArray(dst []byte, src Wire) ([]byte, error) {
-	array, err := scan[pgtype.Array[pgtype.Text]](Wire{pgtype.TextArrayOID, pgtype.TextFormatCode, src.Data})
-	switch {
-	case err != nil:
+	array, err := parseArray(string(src.Data))
+	if err == nil {
+		err = rank(1).checkStored(array.Dims)
+	}
+	if err != nil {
 		return nil, err
-	case len(array.Dims) > 1:
-		return nil, errors.New("the array has more than one dimension")
-	case len(array.Dims) == 1 && array.Dims[0].LowerBound != 1:
-		return nil, errors.New("the array does not start at index 1")
 	}
 	for _, e := range array.Elements {
 		if !e.Valid {

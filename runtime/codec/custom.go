@@ -1,8 +1,9 @@
 package codec
 
 import (
+	"cmp"
 	"encoding"
-	"errors"
+	"reflect"
 
 	"github.com/jackc/pgx/v5/pgtype"
 )
@@ -16,21 +17,39 @@ func Scanned[T any](pgType string) Type[T] {
 	if t, ok := pgtype.NewMap().TypeForName(pgType); ok {
 		oid = t.OID
 	}
+	if oid == pgtype.Int2OID || oid == pgtype.Int4OID {
+		oid = pgtype.Int8OID // the column may have been widened
+	}
+	dims := rankOf[T](pgType)
+	textOf := func(v T) ([]byte, error) {
+		if err := dims.checkGiven(reflect.ValueOf(v)); err != nil {
+			return nil, err
+		}
+		return pgText(oid, v)
+	}
 	return Type[T]{
 		Format: Opaque.Format,
 		Encode: func(dst []byte, v T) ([]byte, error) {
-			text, err := pgText(oid, v)
+			text, err := textOf(v)
 			switch {
 			case err != nil:
 				return nil, err
 			case text == nil:
-				return nil, errors.New("must not be null")
+				return nil, Impossible("must not be null")
 			}
 			return appendString(dst, string(text))
 		},
-		Decode: func(field string) (T, error) { return scan[T](Wire{oid, pgtype.TextFormatCode, []byte(field)}) },
+		Decode: func(field string) (v T, _ error) {
+			if dims > 0 {
+				array, err := parseArray(field)
+				if err = cmp.Or(err, dims.checkStored(array.Dims)); err != nil {
+					return v, err
+				}
+			}
+			return scan[T](Wire{oid, pgtype.TextFormatCode, []byte(field)})
+		},
 		IsNull: func(v T) bool {
-			text, err := pgText(oid, v)
+			text, err := textOf(v)
 			return err == nil && text == nil
 		},
 	}

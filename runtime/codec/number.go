@@ -3,7 +3,6 @@ package codec
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"math"
 	"strconv"
 
@@ -27,11 +26,10 @@ var (
 	Numeric = numeric()
 )
 
-// Integers of every width have the same bytes, so a foreign key's field serves
-// as its parent's.
+// Integers of every width have the same bytes, so a foreign key's field serves as
+// its parent's, and a column that has been widened can be asked for any.
 func integer[T int16 | int32 | int64](oid uint32) Type[T] {
-	text := func(v T) string { return strconv.FormatInt(int64(v), 10) }
-	return scalar("integer", oid, Type[T]{
+	t := scalar("integer", oid, Type[T]{
 		Encode: func(dst []byte, v T) ([]byte, error) { return binary.AppendVarint(dst, int64(v)), nil },
 		Decode: func(field string) (T, error) {
 			v, err := varint(field)
@@ -41,11 +39,18 @@ func integer[T int16 | int32 | int64](oid uint32) Type[T] {
 			return T(v), err
 		},
 		Compare: cmp.Compare[T],
-	}, text, text)
+	}, nil, nil)
+	t.Text, t.Key = integerText, integerText
+	return t
+}
+
+func integerText(field string) (string, error) {
+	v, err := varint(field)
+	return strconv.FormatInt(v, 10), err
 }
 
 func float[T float32 | float64](oid uint32, bits int) Type[T] {
-	return scalar("float"+strconv.Itoa(bits), oid, Type[T]{
+	return sharing("float", scalar("float"+strconv.Itoa(bits), oid, Type[T]{
 		Encode: func(dst []byte, v T) ([]byte, error) {
 			if math.IsNaN(float64(v)) {
 				v = T(math.NaN()) // its bits differ between PostgreSQL's text and binary forms
@@ -60,12 +65,12 @@ func float[T float32 | float64](oid uint32, bits int) Type[T] {
 		},
 		// Go puts NaN below every number, and PostgreSQL above.
 		Compare: func(a, b T) int { return cmp.Compare(-b, -a) },
-	}, func(v T) string { return strconv.FormatFloat(float64(v), 'g', -1, bits) }, nil)
+	}, func(v T) string { return strconv.FormatFloat(float64(v), 'g', -1, bits) }, nil))
 }
 
 func numeric() Type[decimal.Decimal] {
 	t := scalar("numeric", pgtype.TextOID, Type[decimal.Decimal]{
-		Encode:  appendNumeric,
+		Encode:  encodeNumeric,
 		Decode:  parseNumeric,
 		Compare: decimal.Decimal.Cmp,
 	}, withScale, decimal.Decimal.String)
@@ -83,7 +88,7 @@ func numeric() Type[decimal.Decimal] {
 	return t
 }
 
-var errNumericRange = errors.New("has more digits than a numeric can hold")
+const errNumericRange = Impossible("has more digits than a numeric can hold")
 
 // inRange keeps a value such as 1e999999999 from being written out in full.
 func inRange(v decimal.Decimal) bool { return -16383 <= v.Exponent() && v.Exponent() <= 131072 }
@@ -93,6 +98,26 @@ func appendNumeric(dst []byte, v decimal.Decimal) ([]byte, error) {
 		return nil, errNumericRange
 	}
 	return append(dst, withScale(v)...), nil
+}
+
+// encodeNumeric leaves a run of zeros as an exponent, so that [Format.CheckSize] can
+// refuse many such numbers before any has been written out.
+func encodeNumeric(dst []byte, v decimal.Decimal) ([]byte, error) {
+	const bitsPerDigit, fewZeros = 4, 20 // at most; and as ordinary fractions have
+	if !inRange(v) {
+		return nil, errNumericRange
+	}
+	coefficient, exponent := v.Coefficient(), int(v.Exponent())
+	if coefficient.BitLen() > bitsPerDigit*maxDigits || exponent > maxDigits || exponent < -maxDigits {
+		return nil, errDigits
+	}
+	text := coefficient.String()
+	if exponent > 0 || -exponent > len(text)+fewZeros {
+		text += "e" + strconv.Itoa(exponent)
+	} else {
+		text = withScale(v)
+	}
+	return append(dst, text...), CheckNumbers(text)
 }
 
 func parseNumeric(field string) (decimal.Decimal, error) {

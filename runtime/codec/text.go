@@ -3,7 +3,6 @@ package codec
 import (
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -27,7 +26,7 @@ var (
 		Format: textual("json", nil),
 		Encode: func(dst []byte, v json.RawMessage) ([]byte, error) {
 			if !json.Valid(v) {
-				return nil, errors.New("must be valid JSON")
+				return nil, Impossible("must be valid JSON")
 			}
 			return appendString(dst, string(v))
 		},
@@ -55,7 +54,7 @@ var (
 	Inet = scalar("inet", pgtype.InetOID, Type[netip.Prefix]{
 		Encode: func(dst []byte, v netip.Prefix) ([]byte, error) {
 			if !v.IsValid() {
-				return nil, errors.New("must be a valid address")
+				return nil, Impossible("must be a valid address")
 			}
 			return v.AppendBinary(dst)
 		},
@@ -72,13 +71,13 @@ func stringType(format *Format) Type[string] {
 
 func appendString(dst []byte, v string) ([]byte, error) {
 	if !utf8.ValidString(v) || strings.IndexByte(v, 0) >= 0 {
-		return nil, errors.New("must be UTF-8 with no NUL character")
+		return nil, Impossible("must be UTF-8 with no NUL character")
 	}
 	return append(dst, v...), nil
 }
 
-// Enum returns the type of an enum. Any label can be read, since the database
-// may be ahead of this build, and only the given ones written.
+// Enum returns the type of an enum. Any label can be read or looked for, since the
+// database may be ahead of this build, and only the given ones written.
 func Enum[T ~string](labels ...T) Type[T] {
 	return Type[T]{
 		Format: Text.Format,
@@ -88,6 +87,7 @@ func Enum[T ~string](labels ...T) Type[T] {
 			}
 			return append(dst, v...), nil
 		},
-		Decode: func(field string) (T, error) { return T(field), nil },
+		EncodeKey: func(dst []byte, v T) ([]byte, error) { return appendString(dst, string(v)) },
+		Decode:    func(field string) (T, error) { return T(field), nil },
 	}
 }

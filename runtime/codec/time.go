@@ -25,7 +25,7 @@ var (
 			case !v.Valid:
 				return nil, errNotValid
 			case v.Microseconds < 0 || v.Microseconds > 24*3600e6:
-				return nil, errors.New("must be between 00:00 and 24:00")
+				return nil, Impossible("must be between 00:00 and 24:00")
 			}
 			return binary.AppendVarint(dst, v.Microseconds), nil
 		},
@@ -41,13 +41,13 @@ var (
 	}, intervalText, nil)
 )
 
-var errNotValid = errors.New("must have Valid set")
+const errNotValid = Impossible("must have Valid set")
 
 func instant(name string, oid uint32, normalize func(time.Time) time.Time) Type[time.Time] {
-	return scalar(name, oid, Type[time.Time]{
+	return sharing("instant", scalar(name, oid, Type[time.Time]{
 		Encode: func(dst []byte, v time.Time) ([]byte, error) {
 			if v = normalize(v); v.Year() < -4713 || v.Year() > 294246 {
-				return nil, errors.New("must be between 4714 BC and AD 294246")
+				return nil, Impossible("must be between 4714 BC and AD 294246")
 			}
 			return binary.AppendVarint(dst, v.UnixMicro()), nil
 		},
@@ -55,7 +55,7 @@ func instant(name string, oid uint32, normalize func(time.Time) time.Time) Type[
 			micros, err := varint(field)
 			return time.UnixMicro(micros).UTC(), err
 		},
-	}, instantText, func(v time.Time) string { return strconv.FormatInt(v.UnixMicro(), 10) })
+	}, instantText, func(v time.Time) string { return strconv.FormatInt(v.UnixMicro(), 10) }))
 }
 
 // instantText suits all three types, since each ignores the parts it lacks.

@@ -24,6 +24,9 @@ type Format struct {
 	Key func(field string) (string, error)
 
 	oid uint32 // for reading an array's elements, which come as text
+	// Formats of one layout can decode each other's fields, and normal makes one its own.
+	layout string
+	normal func(field string) (string, error)
 }
 
 // A Type relates a field's bytes to a Go value.
@@ -31,6 +34,9 @@ type Type[T any] struct {
 	*Format
 	// Encode appends v's field. Its error completes a sentence about the column.
 	Encode func(dst []byte, v T) ([]byte, error)
+	// EncodeKey is Encode for a value that is only looked for, and so may be one
+	// that this build would not write. It is nil if Encode serves.
+	EncodeKey func(dst []byte, v T) ([]byte, error)
 	// Decode returns a value that shares nothing changeable with any other.
 	Decode func(field string) (T, error)
 	// IsNull reports whether v itself stands for NULL. It is nil if no T does.
@@ -38,6 +44,12 @@ type Type[T any] struct {
 	// Compare orders values. It is nil unless T is a number.
 	Compare func(a, b T) int
 }
+
+// An Impossible is the error for a value that PostgreSQL's type does not have, so
+// that no row holds it. Any other error of encoding is only a limit of this build.
+type Impossible string
+
+func (e Impossible) Error() string { return string(e) }
 
 // Wire is a value that is not NULL, as PostgreSQL sent it.
 type Wire struct {

@@ -39,6 +39,9 @@ func (c *Column[T]) Default(sql string) *Column[T] {
 // Lower returns the part of a unique key that ignores letter case.
 func (c *Column[T]) Lower() Ref { return model.Part{Column: c.column, Lower: true} }
 
+// Against returns the part of a foreign key that is compared as parent's values are.
+func (c *Column[T]) Against(parent Ref) Ref { return model.Against(c.column, parent) }
+
 func (c *Column[T]) actor(actor any) (string, error) {
 	if value, ok := actor.(T); ok {
 		field, err := c.typ.Encode(nil, value)

@@ -57,12 +57,15 @@ func (c *Column[T]) In(f *Filter, xs runtime.Opt[[]T]) {
 		return
 	}
 	var row []byte
-	for _, x := range values {
-		field, ok := c.encode(&f.Errs, x)
-		if !ok {
+	fields := make([]string, len(values))
+	for i, x := range values {
+		if fields[i], ok = c.encode(&f.Errs, x); !ok {
 			return
 		}
-		row = codec.Field{Data: field}.Append(row)
+		row = codec.Field{Data: fields[i]}.Append(row)
+	}
+	if !c.accept(&f.Errs, c.CheckSize(fields...)) {
+		return
 	}
 	c.require(f, model.In, string(row))
 }

@@ -24,7 +24,7 @@ func FuzzCursor(f *testing.F) {
 	var row Key
 	id.Key(&row, 7)
 	name.Key(&row, "'; --")
-	key := row.id()
+	key := string(row.data)
 	at.Key(&row, time.Unix(1e9, 0))
 	price.Key(&row, decimal.New(150, -2))
 
@@ -33,7 +33,7 @@ func FuzzCursor(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	position := first.Position(row.id())
+	position := first.Position(string(row.data))
 	genuine := first.Cursor(items, position)
 	for _, seed := range []string{"", position, position[1:], position + "\x00", "\x00\x00" + key, genuine} {
 		f.Add(seed)

@@ -18,12 +18,12 @@ func (t *Table[R, K]) reading(ctx context.Context, s *Session) *read.Call {
 func (t *Table[R, K]) GetByID(ctx context.Context, s *Session, id K) (R, error) {
 	k := takeKey()
 	defer spareKeys.Put(k)
-	if t.encodeID(k, id); !k.void {
+	if t.encodeID(k, id); k.whole() {
 		if found := s.db.tables[t.index].Copy(ctx, s.in, k.data); found != nil {
 			return t.fromCopy(found)
 		}
 	}
-	return t.getByID(ctx, s, k.id())
+	return t.getByID(ctx, s, k)
 }
 
 // fromCopy decodes a copy only once, if the table's rows can be cloned.
@@ -40,9 +40,13 @@ func (t *Table[R, K]) fromCopy(c *local.Copy) (R, error) {
 	return t.clone(kept), nil
 }
 
-func (t *Table[R, K]) getByID(ctx context.Context, s *Session, id string) (_ R, err error) {
+func (t *Table[R, K]) getByID(ctx context.Context, s *Session, k *Key) (_ R, err error) {
 	c := t.reading(ctx, s)
 	defer c.End(ctx, "GetBy", "ID", &err)
+	id, err := k.id(t.model)
+	if err != nil {
+		return t.one("", err)
+	}
 	return t.one(c.Row(ctx, id))
 }
 
@@ -57,7 +61,11 @@ func (t *Table[R, K]) one(data string, err error) (row R, _ error) {
 func (t *Table[R, K]) GetByIDs(ctx context.Context, s *Session, ids []K) (_ []R, err error) {
 	c := t.reading(ctx, s)
 	defer c.End(ctx, "GetBy", "IDs", &err)
-	found, err := c.Find(ctx, t.model.ByID, idsOf(t.encodeID, ids))
+	encoded, err := idsOf(t.model, t.encodeID, ids)
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.Find(ctx, t.model.ByID, encoded)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +80,11 @@ func (t *Table[R, K]) GetByIDs(ctx context.Context, s *Session, ids []K) (_ []R,
 func (t *Table[R, K]) GetBy(ctx context.Context, s *Session, l *Lookup, k Key) (_ R, err error) {
 	c := t.reading(ctx, s)
 	defer c.End(ctx, "GetBy", l.Name, &err)
-	found, err := c.Find(ctx, l, []string{k.id()})
+	id, err := k.id(t.model)
+	if err != nil {
+		return t.one("", err)
+	}
+	found, err := c.Find(ctx, l, []string{id})
 	if err != nil || len(found[0].Rows) == 0 {
 		return t.one("", err)
 	}

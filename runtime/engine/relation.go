@@ -3,13 +3,13 @@ package engine
 import (
 	"context"
 
-	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/internal/read"
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
 // An End is one side of a foreign key.
 type End[R any] struct {
+	table   *model.Table
 	reading func(context.Context, *Session) *read.Call
 	decode  func([]string) ([]R, error)
 	lookup  *Lookup
@@ -18,7 +18,7 @@ type End[R any] struct {
 
 // End returns the side at t, whose rows l finds by the values that key takes from one.
 func (t *Table[R, K]) End(l *Lookup, key func(*Key, R)) End[R] {
-	return End[R]{t.reading, t.decodeAll, l, key}
+	return End[R]{t.model, t.reading, t.decodeAll, l, key}
 }
 
 // A Relation is a foreign key from rows C to rows P.
@@ -29,7 +29,7 @@ type Relation[C, P any] struct {
 
 // Parents returns the parent of each of rows, or nil if it has none that is live.
 func (r Relation[C, P]) Parents(ctx context.Context, s *Session, rows []C) ([]*P, error) {
-	linked, err := across(ctx, s, "Load", r.Child.lookup.Name, r.Child, r.Parent, rows)
+	linked, err := across(ctx, s, "Load", r.Child.lookup.Name, r.Child, r.Parent, model.ParentID, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -44,16 +44,24 @@ func (r Relation[C, P]) Parents(ctx context.Context, s *Session, rows []C) ([]*P
 
 // Children returns the live children of each of parents.
 func (r Relation[C, P]) Children(ctx context.Context, s *Session, parents []P) ([][]C, error) {
-	return across(ctx, s, "ListBy", r.Child.lookup.Name, r.Parent, r.Child, parents)
+	return across(ctx, s, "ListBy", r.Child.lookup.Name, r.Parent, r.Child, model.ChildrenID, parents)
 }
 
+// A recoder turns an id for one lookup into that for the other end's.
+type recoder func(id string, from, to *Lookup) (string, error)
+
 // across returns, for each of rows, those at the other end that it is linked to.
-func across[A, B any](ctx context.Context, s *Session, verb, noun string, from End[A], to End[B], rows []A) (_ [][]B, err error) {
+func across[A, B any](ctx context.Context, s *Session, verb, noun string, from End[A], to End[B], recode recoder, rows []A) (_ [][]B, err error) {
 	c := to.reading(ctx, s)
 	defer c.End(ctx, verb, noun, &err)
-	ids := idsOf(from.key, rows)
+	ids, err := idsOf(from.table, from.key, rows)
+	if err != nil {
+		return nil, err
+	}
 	for i, id := range ids {
-		ids[i] = recode(id, from.lookup.On, to.lookup.On)
+		if ids[i], err = recode(id, from.lookup, to.lookup); err != nil {
+			return nil, err
+		}
 	}
 	found, err := c.Find(ctx, to.lookup, ids)
 	if err != nil {
@@ -66,23 +74,4 @@ func across[A, B any](ctx context.Context, s *Session, verb, noun string, from E
 		}
 	}
 	return linked, nil
-}
-
-// recode returns the values of id in the types of other parts, or "" if those
-// cannot hold them.
-func recode(id string, from, to []model.Part) string {
-	var out []byte
-	for i, f := range model.Split(make([]codec.Field, 0, 4), id) {
-		if from[i].Format != to[i].Format {
-			text, err := from[i].Format.Text(f.Data)
-			if err == nil {
-				f.Data, err = to[i].Format.Parse(text)
-			}
-			if err != nil {
-				return ""
-			}
-		}
-		out = f.Append(out)
-	}
-	return string(out)
 }

@@ -61,38 +61,3 @@ func (r *Row) fail(err error) {
 		r.err = err
 	}
 }
-
-// A Key is the values that a lookup is asked for.
-type Key struct {
-	data []byte
-	void bool // a value is NULL, or one that the column cannot hold
-}
-
-// Key appends v to k.
-func (c *Column[T]) Key(k *Key, v T) {
-	data, err := c.typ.Encode(k.data, v)
-	if err != nil || c.isNull(v) {
-		k.void = true
-		return
-	}
-	k.data = codec.Frame(data, len(k.data))
-}
-
-// KeyPtr appends *v to k.
-func (c *Column[T]) KeyPtr(k *Key, v *T) {
-	if v == nil {
-		k.void = true
-		return
-	}
-	c.Key(k, *v)
-}
-
-func (c *Column[T]) isNull(v T) bool { return c.Is(Nullable) && c.typ.IsNull != nil && c.typ.IsNull(v) }
-
-// id returns the values as a row, or "" if no row can have them.
-func (k *Key) id() string {
-	if k.void {
-		return ""
-	}
-	return string(k.data)
-}

@@ -10,8 +10,8 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-func (c *Column[T]) with(name, message string, checked bool, holds func(field string) bool) *Column[T] {
-	c.Rules = append(c.Rules, model.Rule{Name: name, Message: message, Checked: checked, Holds: holds})
+func (c *Column[T]) with(name, message string, lasting bool, holds func(field string) bool) *Column[T] {
+	c.Rules = append(c.Rules, model.Rule{Name: name, Message: message, Lasting: lasting, Holds: holds})
 	return c
 }
 
@@ -36,7 +36,7 @@ func (c *Column[T]) OneOf(texts ...string) *Column[T] {
 		return c.compared("one_of", "must be one of "+list, "IN ("+list+")", texts, func(order int) bool { return order == 0 })
 	}
 	fields := c.mustParse(texts)
-	return c.with("one_of", fmt.Sprintf("must be one of %q", texts), true, func(field string) bool {
+	return c.with("one_of", fmt.Sprintf("must be one of %q", texts), false, func(field string) bool {
 		if c.Format.Name == "char" {
 			field = strings.TrimRight(field, " ")
 		}
@@ -51,7 +51,7 @@ func (c *Column[T]) compared(name, message, test string, limits []string, well f
 		v, _ := c.typ.Decode(field) // it has just been parsed
 		values = append(values, v)
 	}
-	c.Rules = append(c.Rules, model.Rule{Name: name, Message: message, Checked: true, Test: test, Holds: func(field string) bool {
+	c.Rules = append(c.Rules, model.Rule{Name: name, Message: message, Lasting: name == "min", Test: test, Holds: func(field string) bool {
 		v, err := c.typ.Decode(field)
 		// What only a go_type can hold, such as NaN, is left to the constraint.
 		return err != nil || slices.ContainsFunc(values, func(limit T) bool { return well(c.typ.Compare(v, limit)) })
@@ -78,7 +78,7 @@ func (c *Column[T]) MinLength(n int) *Column[T] {
 
 // MaxLength refuses text of more than n characters.
 func (c *Column[T]) MaxLength(n int) *Column[T] {
-	return c.with("max_length", fmt.Sprintf("must have at most %d characters", n), true,
+	return c.with("max_length", fmt.Sprintf("must have at most %d characters", n), false,
 		func(field string) bool { return utf8.RuneCountInString(field) <= n })
 }
 

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
+	"strings"
 
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/codec"
 	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/statement"
 )
 
 // A Table is a table whose rows are R in Go, and whose ids are K.
@@ -22,7 +25,13 @@ type Table[R, K any] struct {
 
 // NewTable returns the table that spec describes. encodeID is nil if it has no key.
 func NewTable[R, K any](decode func(string) (R, error), encodeID func(*Key, K), spec Spec) *Table[R, K] {
-	return &Table[R, K]{model: model.NewTable(spec), decode: decode, encodeID: encodeID}
+	t := model.NewTable(spec)
+	if spec.SQL != (SQL{}) { // its lookups' own SQL cannot be asked for a label that an enum lacks
+		for _, l := range t.Lookups() {
+			l.SQL = statement.Lookup(t, l)
+		}
+	}
+	return &Table[R, K]{model: t, decode: decode, encodeID: encodeID}
 }
 
 // ClonedBy gives t a way to copy a row so that the two share nothing changeable,
@@ -41,31 +50,6 @@ func ClonePtr[T any](p *T) *T {
 }
 
 func (t *Table[R, K]) join(s *Schema) { t.index, s.tables = len(s.tables), append(s.tables, t.model) }
-
-// A Key escapes through the function that fills it, so they are reused.
-var spareKeys = sync.Pool{New: func() any { return new(Key) }}
-
-func takeKey() *Key {
-	k := spareKeys.Get().(*Key)
-	k.data, k.void = k.data[:0], false
-	return k
-}
-
-// idsOf returns the id that encode gives each of values.
-func idsOf[V any](encode func(*Key, V), values []V) []string {
-	ids := make([]string, len(values))
-	for i, v := range values {
-		ids[i] = idOf(encode, v)
-	}
-	return ids
-}
-
-func idOf[V any](encode func(*Key, V), v V) string {
-	k := takeKey()
-	defer spareKeys.Put(k)
-	encode(k, v)
-	return k.id()
-}
 
 func (t *Table[R, K]) decodeAll(rows []string) (_ []R, err error) {
 	decoded := make([]R, len(rows))
@@ -88,6 +72,13 @@ func (t *Table[R, K]) Unmarshal(data []byte, target any) error {
 		nullable := func(c *column) bool { return c.Name == name && c.Is(Nullable) }
 		if string(value) == "null" && !slices.ContainsFunc(t.model.Columns, nullable) {
 			return fmt.Errorf("hotrepo: %s: %q cannot be null; leave the key out instead", t.model.Name, name)
+		}
+		// A long decimal takes seconds to parse.
+		numeric := func(c *column) bool { return strings.EqualFold(c.Name, name) && strings.HasPrefix(c.Cast, "numeric") }
+		if slices.ContainsFunc(t.model.Columns, numeric) {
+			if err := codec.CheckNumbers(string(value)); err != nil {
+				return t.model.Invalid(runtime.FieldError{Field: name, Rule: "type", Message: err.Error()})
+			}
 		}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))

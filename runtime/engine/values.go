@@ -91,11 +91,17 @@ func Each[A any](adds []A, values func(*A) Values) []Values {
 }
 
 func (c *Column[T]) encode(errs *[]runtime.FieldError, x T) (string, bool) {
-	field, err := c.typ.Encode(nil, x)
+	data, err := c.typ.Encode(nil, x)
+	field := string(data)
+	return field, c.accept(errs, err) && c.accept(errs, c.CheckSize(field))
+}
+
+// accept reports whether err is nil, and otherwise adds it to errs.
+func (c *Column[T]) accept(errs *[]runtime.FieldError, err error) bool {
 	if err != nil {
 		*errs = append(*errs, runtime.FieldError{Field: c.Name, Rule: "type", Message: err.Error()})
 	}
-	return string(field), err == nil
+	return err == nil
 }
 
 func (c *Column[T]) value(field string) model.Value {

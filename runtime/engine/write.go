@@ -18,7 +18,7 @@ func (t *Table[R, K]) writing(ctx context.Context, s *Session) *write.Call {
 // into returns the receiver that decodes as many records as there is room for in rows.
 func (t *Table[R, K]) into(rows []R) write.Receiver {
 	return func(records []call.Record) (err error) {
-		for i := 0; i < len(rows) && err == nil; i++ {
+		for i := 0; i < min(len(rows), len(records)) && err == nil; i++ {
 			rows[i], err = t.one(records[i].Row, records[i].Err)
 		}
 		return err
@@ -37,7 +37,11 @@ func qualified(action statement.Action, options []runtime.RowOption) statement.U
 func (t *Table[R, K]) update(ctx context.Context, s *Session, method string, id K, u statement.Update, rows []R) (err error) {
 	c := t.writing(ctx, s)
 	defer c.End(ctx, method, "", &err)
-	return c.Update(ctx, idOf(t.encodeID, id), u, t.into(rows))
+	encoded, err := idOf(t.model, t.encodeID, id)
+	if err != nil {
+		return err
+	}
+	return c.Update(ctx, encoded, u, t.into(rows))
 }
 
 // Add inserts a row.
@@ -48,14 +52,19 @@ func (t *Table[R, K]) Add(ctx context.Context, s *Session, v Values) (_ R, err e
 	return rows[0], err
 }
 
-// AddMany inserts all of the rows or none.
+// AddMany inserts all of the rows or none. With [runtime.ErrSkipped], it returns those
+// that no trigger skipped.
 func (t *Table[R, K]) AddMany(ctx context.Context, s *Session, adds []Values) (_ []R, err error) {
-	c, rows := t.writing(ctx, s), make([]R, len(adds))
+	c, rows := t.writing(ctx, s), []R{}
 	defer c.End(ctx, "AddMany", "", &err)
-	if err := c.Add(ctx, adds, t.into(rows)); err != nil {
+	err = c.Add(ctx, adds, func(records []call.Record) error {
+		rows = make([]R, len(records))
+		return t.into(rows)(records)
+	})
+	if err != nil && !errors.Is(err, runtime.ErrSkipped) {
 		return nil, err
 	}
-	return rows, nil
+	return rows, err
 }
 
 // Upsert edits the row that has v's values for l, or else adds one.
@@ -95,7 +104,11 @@ func (t *Table[R, K]) Remove(ctx context.Context, s *Session, id K, options []ru
 func (t *Table[R, K]) RemoveMany(ctx context.Context, s *Session, ids []K) (_ int64, err error) {
 	c := t.writing(ctx, s)
 	defer c.End(ctx, "RemoveMany", "", &err)
-	return c.RemoveMany(ctx, idsOf(t.encodeID, ids))
+	encoded, err := idsOf(t.model, t.encodeID, ids)
+	if err != nil {
+		return 0, err
+	}
+	return c.RemoveMany(ctx, encoded)
 }
 
 // Restore brings back a soft-deleted row.

@@ -7,6 +7,7 @@
 package model
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -39,6 +40,7 @@ const (
 type Column struct {
 	Name       string
 	Cast       string // its SQL type, with no length or precision
+	Collation  string // in SQL; only the generator sets it, for the lookups that it prints
 	Format     *codec.Format
 	Traits     Traits
 	Rules      []Rule
@@ -70,6 +72,13 @@ func (c *Column) KeyText(field string) string {
 	return key
 }
 
+// Bounded reports whether [Column.CheckSize] can fail.
+func (c *Column) Bounded() bool { return codec.HasNumerics(c.Cast) }
+
+// CheckSize returns an error if fields, which a caller gives together, would cost
+// far more than their length.
+func (c *Column) CheckSize(fields ...string) error { return c.Format.CheckSize(c.Cast, fields...) }
+
 // Unreadable returns the error for a stored value that failed to decode with err.
 func (c *Column) Unreadable(err error) error {
 	return fmt.Errorf("column %s holds a value that its Go type cannot; give it a go_type that can: %w", c.Name, err)
@@ -85,8 +94,9 @@ func Hash(text string) string {
 type Rule struct {
 	Name, Message string
 	Holds         func(field string) bool
-	// Checked is true if a CHECK constraint says the same, so that no row breaks it.
-	Checked bool
+	// Lasting is true if no row breaks it: a CHECK constraint says the same, and it
+	// is not a limit that migrations raise while older builds are running.
+	Lasting bool
 	// Test follows a number in SQL to say the same; it is empty for other rules.
 	Test string
 }
@@ -108,15 +118,27 @@ type Ref interface{ part() Part }
 type Part struct {
 	*Column
 	Lower bool
+	// Parent is the column that it refers to, if the two disagree on which values are
+	// equal. It is then compared as that column's type, and under its collation.
+	Parent *Column
 }
 
-func (c *Column) part() Part { return Part{c, false} }
+// Against returns c as a part that is compared as parent's values are.
+func Against(c *Column, parent Ref) Part { return Part{Column: c, Parent: parent.part().Column} }
+
+// Operand returns the column whose fields p is compared with.
+func (p Part) Operand() *Column { return cmp.Or(p.Parent, p.Column) }
+
+// Plain reports whether p matches just the rows whose column equals the operand.
+func (p Part) Plain() bool { return !p.Lower && p.Parent == nil }
+
+func (c *Column) part() Part { return Part{Column: c} }
 func (p Part) part() Part    { return p }
 
 // admits reports whether a stored value could equal field.
 func (p Part) admits(field string) bool {
-	if p.Lower || !p.Exact() || p.Format.Name == "char" {
+	if !p.Plain() || !p.Exact() || p.Format.Name == "char" {
 		return true // another spelling of the value may keep the rules
 	}
-	return !slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Checked && !r.Holds(field) })
+	return !slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Lasting && !r.Holds(field) })
 }

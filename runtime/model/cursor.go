@@ -34,5 +34,10 @@ func (p *Page) resume(t *Table, cursor string) bool {
 		return false
 	}
 	p.Number, p.After = 0, string(data[8:])
+	for i, f := range Split(nil, p.After) {
+		if i < len(p.Order) && p.Order[i].CheckSize(f.Data) != nil {
+			return false
+		}
+	}
 	return binary.BigEndian.Uint64(data) == p.checksum(t, p.After) && WellFormed(p.After, p.Used[:len(p.Order)])
 }

@@ -131,6 +131,14 @@ func NewTable(spec Spec) *Table {
 	return t
 }
 
+// Lookups returns all of t's.
+func (t *Table) Lookups() []*Lookup {
+	if t.ByID == nil {
+		return slices.Concat(t.Unique, t.Children)
+	}
+	return slices.Concat([]*Lookup{t.ByID}, t.Unique, t.Children)
+}
+
 // Having returns the columns that keep is true of.
 func (t *Table) Having(keep func(*Column) bool) []*Column {
 	return slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return !keep(c) })
@@ -141,7 +149,7 @@ func (l *Lookup) resolve(unique bool, order []Sort) {
 	for _, ref := range l.Parts {
 		p := ref.part()
 		l.On, l.Used = append(l.On, p), append(l.Used, p.Column)
-		l.Exact = l.Exact && p.Exact() && !p.Lower
+		l.Exact = l.Exact && p.Exact() && p.Plain()
 	}
 	for _, s := range order {
 		l.Used = append(l.Used, s.Column)

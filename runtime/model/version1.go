@@ -1,9 +1,6 @@
 package model
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // SQL is how code of version 1 describes a table's statements: as formats for
 // package fmt. Only the table's name and its columns are taken from them.
@@ -20,9 +17,4 @@ func (t *Table) fromVersion1() {
 	}
 	tail = unescape(tail)
 	t.From = tail[len("FROM "):strings.LastIndex(tail, end)]
-	for _, l := range slices.Concat([]*Lookup{t.ByID}, t.Unique, t.Children) {
-		if l != nil {
-			l.SQL = unescape(l.SQL)
-		}
-	}
 }

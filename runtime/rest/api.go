@@ -108,6 +108,9 @@ func (unrouted) Write(text []byte) (int, error) { return len(text), nil }
 func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 	p := problemOf(err, r.Method)
 	if p.Status >= http.StatusInternalServerError {
+		if text := err.Error(); len(text) > maxLoggedValue { // PostgreSQL and pgx quote values
+			err = errors.New(abridge(text))
+		}
 		a.log.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "error", err)
 	}
 	p.write(w)

@@ -36,6 +36,7 @@ func TestWhatAClientIsTold(t *testing.T) {
 		{refusal: &rest.Problem{Status: 429, Detail: "Slow down."}, status: 429, says: "Slow down."},
 		{err: fmt.Errorf(secret+": %w", rest.ErrForbidden), status: 403},
 		{err: failed("40P01"), status: 409},
+		{err: runtime.ErrSkipped, status: 409, says: "passed over"},
 		{err: &runtime.ConstraintError{Columns: []string{secret}, Err: failed("23P01")}, status: 409},
 		{err: failed("54000"), status: 422},
 		{err: &runtime.ValidationError{Fields: []runtime.FieldError{{Field: "a", Rule: "type", Message: secret}}}, status: 422, says: `"field":"a"`},

@@ -33,8 +33,10 @@ type Operation struct {
 	Hidden []string `json:"hidden,omitempty"`
 }
 
-// LogValue gives a handler of text the same JSON that a handler of JSON writes.
+// LogValue gives a handler of text the same JSON that a handler of JSON writes. It
+// abridges long values and long lists of keys.
 func (op Operation) LogValue() slog.Value {
+	op.Keys, op.Values = abridgeKeys(op.Keys), abridgeObject(op.Values)
 	data, _ := json.Marshal(op) // its raw parts are valid
 	return slog.AnyValue(json.RawMessage(data))
 }

@@ -81,6 +81,8 @@ func problemOf(err error, method string) *Problem {
 		return &Problem{Status: http.StatusInternalServerError, Detail: "The write may or may not have happened. Read before trying it again."}
 	case errors.Is(err, runtime.ErrNotFound):
 		return &Problem{Status: http.StatusNotFound, Detail: "No row has this key."}
+	case errors.Is(err, runtime.ErrSkipped):
+		return &Problem{Status: http.StatusConflict, Detail: "The database passed over the row, or sent it elsewhere. Read before trying again."}
 	case errors.Is(err, runtime.ErrVersionMismatch):
 		return &Problem{Status: http.StatusConflict, Detail: "The row has changed since that version was read."}
 	case errors.Is(err, runtime.ErrConflict), code == "40001", code == "40P01", code == "55P03":

@@ -6,9 +6,12 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// Insert returns the statement by which actor adds rows. It passes over a row
-// whose values for unless are taken, if that is not nil.
-func Insert(t *model.Table, adds []model.Values, actor any, unless *model.Lookup) Statement {
+// Insert returns the statement by which actor adds rows.
+func Insert(t *model.Table, adds []model.Values, actor any) Statement {
+	return insert(t, adds, actor, "")
+}
+
+func insert(t *model.Table, adds []model.Values, actor any, onConflict string) Statement {
 	s := Statement{Columns: t.Columns}
 	blank := make([]string, len(t.Columns)) // empty for a column that is not named
 	for _, v := range adds {
@@ -36,19 +39,6 @@ func Insert(t *model.Table, adds []model.Values, actor any, unless *model.Lookup
 		}
 		rows[i] = "(" + commas(slices.DeleteFunc(row, func(sql string) bool { return sql == "" })) + ")"
 	}
-	s.SQL = "INSERT INTO " + t.From + " AS t (" + commas(names) + ") VALUES " + commas(rows) + onConflict(t, unless) + " RETURNING" + t.Select
+	s.SQL = "INSERT INTO " + t.From + " AS t (" + commas(names) + ") VALUES " + commas(rows) + onConflict + " RETURNING" + t.Select
 	return s
-}
-
-func onConflict(t *model.Table, l *model.Lookup) string {
-	if l == nil {
-		return ""
-	}
-	target := make([]string, len(l.On))
-	for i, p := range l.On {
-		if target[i] = p.Quoted; p.Lower {
-			target[i] = "lower(" + p.Quoted + ")"
-		}
-	}
-	return " ON CONFLICT (" + commas(target) + ") WHERE " + and(live(t)...) + " DO NOTHING"
 }

@@ -12,14 +12,23 @@ import (
 // and returns the live rows that match, each followed by the position of its
 // values in the arrays, from 1.
 func Lookup(t *model.Table, l *model.Lookup) string {
-	var arrays, names, conditions []string
-	for i, p := range l.On {
-		arrays, names = append(arrays, fmt.Sprintf("$%d::text[]", i+1)), append(names, fmt.Sprint("v", i+1))
-		conditions = append(conditions, equals(p, "k."+names[i]+"::"+p.Cast))
+	arrays := make([]string, len(l.On))
+	for i := range arrays {
+		arrays[i] = fmt.Sprint("$", i+1)
 	}
-	sql := fmt.Sprintf("SELECT%s, k.n\nFROM unnest(%s) WITH ORDINALITY AS k (%s, n)\nJOIN %s AS t ON %s",
-		t.Select, commas(arrays), commas(names), t.From, and(append(conditions, live(t)...)...))
-	if slices.Contains(t.Children, l) {
+	keys, conditions := unnest(l.On, arrays)
+	for i, p := range l.On {
+		conditions[i] = equals(p, conditions[i])
+	}
+	matches, children := and(append(conditions, live(t)...)...), slices.Contains(t.Children, l)
+	// A join is planned for ten keys, so it would go on reading the whole of a table
+	// that was small when it was analysed. A subquery with a limit is planned for one.
+	// It needs an index, which a foreign key or a view may not have.
+	if !children && !t.View {
+		return fmt.Sprintf("SELECT t.*, k.n\nFROM %s,\nLATERAL (SELECT%sFROM %s AS t WHERE %s LIMIT 1) AS t", keys, t.Select, t.From, matches)
+	}
+	sql := fmt.Sprintf("SELECT%s, k.n\nFROM %s\nJOIN %s AS t ON %s", t.Select, keys, t.From, matches)
+	if children {
 		order := slices.Clone(t.Order)
 		for _, c := range t.Key {
 			order = append(order, model.Sort{Column: c})

@@ -55,7 +55,7 @@ func (s *Statement) arrays(parts []model.Part, rows ...string) (placeholders []s
 	for _, row := range rows {
 		for i, f := range model.Split(nil, row) {
 			i %= len(parts)
-			texts[i] = append(texts[i], s.text(parts[i].Column, f.Data))
+			texts[i] = append(texts[i], s.text(parts[i].Operand(), f.Data))
 		}
 	}
 	for i := range parts {
@@ -74,9 +74,34 @@ func column(c *model.Column) string {
 	return "t." + c.Quoted
 }
 
+// key returns text as a value of c to look for. A label that an enum lacks is NULL,
+// which matches nothing, where a cast would fail the other keys and the transaction.
+func key(c *model.Column, text string) string {
+	if isEnum := c.Exact() && strings.HasSuffix(c.Cast, `"`); isEnum {
+		return "(SELECT label FROM unnest(enum_range(NULL::" + c.Cast + ")) AS label WHERE label::text = " + text + ")"
+	}
+	return text + "::" + c.Cast
+}
+
+// unnest returns a table of keys, from an array of text for each part, and the
+// operand for each part. The table is k, and k.n counts its rows.
+func unnest(parts []model.Part, arrays []string) (table string, operands []string) {
+	var typed, names []string
+	for i, p := range parts {
+		typed, names = append(typed, arrays[i]+"::text[]"), append(names, "v"+strconv.Itoa(i+1))
+		operands = append(operands, key(p.Operand(), "k."+names[i]))
+	}
+	return "unnest(" + commas(typed) + ") WITH ORDINALITY AS k (" + commas(names) + ", n)", operands
+}
+
 func equals(p model.Part, operand string) string {
-	if p.Lower {
+	switch {
+	case p.Lower:
 		return "lower(" + column(p.Column) + ") = lower(" + operand + ")"
+	case p.Parent != nil && p.Parent.Collation != "":
+		return "t." + p.Quoted + "::" + p.Parent.Cast + " COLLATE " + p.Parent.Collation + " = " + operand
+	case p.Parent != nil:
+		return "t." + p.Quoted + "::" + p.Parent.Cast + " = " + operand
 	}
 	return column(p.Column) + " = " + operand
 }

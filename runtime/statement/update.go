@@ -41,7 +41,7 @@ type Match func(*Statement) []string
 func ByID(t *model.Table, id string) Match {
 	return func(s *Statement) (conditions []string) {
 		for i, f := range model.Split(nil, id) {
-			conditions = append(conditions, equals(t.ByID.On[i], s.operand(t.Key[i], f.Data)))
+			conditions = append(conditions, equals(t.ByID.On[i], key(t.Key[i], s.arg(s.text(t.Key[i], f.Data)))))
 		}
 		return conditions
 	}
@@ -50,25 +50,12 @@ func ByID(t *model.Table, id string) Match {
 // ByIDs matches the rows that have ids.
 func ByIDs(t *model.Table, ids []string) Match {
 	return func(s *Statement) []string {
-		var left, right []string
-		for i, array := range s.arrays(t.ByID.On, ids...) {
-			left, right = append(left, column(t.Key[i])), append(right, "unnest("+array+"::text[])::"+t.Key[i].Cast)
+		keys, operands := unnest(t.ByID.On, s.arrays(t.ByID.On, ids...))
+		columns := make([]string, len(t.Key))
+		for i, c := range t.Key {
+			columns[i] = column(c)
 		}
-		return []string{"(" + commas(left) + ") IN (SELECT " + commas(right) + ")"}
-	}
-}
-
-// ByValues matches the row that has the values that adding v would give l's parts.
-func ByValues(l *model.Lookup, v model.Values) Match {
-	return func(s *Statement) (conditions []string) {
-		for _, p := range l.On {
-			operand := "(" + p.DefaultSQL + ")::" + p.Cast
-			if f, given := v.Get(p.Column); given {
-				operand = s.operand(p.Column, f.Data)
-			}
-			conditions = append(conditions, equals(p, operand))
-		}
-		return conditions
+		return []string{"(" + commas(columns) + ") IN (SELECT " + commas(operands) + " FROM " + keys + ")"}
 	}
 }
 

@@ -54,6 +54,8 @@ func errorType(err error) string {
 		return "commit_unknown"
 	case errors.Is(err, runtime.ErrVersionMismatch):
 		return "version_mismatch"
+	case errors.Is(err, runtime.ErrSkipped):
+		return "skipped"
 	case errors.Is(err, runtime.ErrNoActor):
 		return "no_actor"
 	case errors.Is(err, context.Canceled):

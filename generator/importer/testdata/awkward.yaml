@@ -100,7 +100,7 @@ tables:
     indexes:
       - {columns: [p], using: gin}
 
-  # Left out: rewrite rule count_edits: applied by PostgreSQL, which refuses upserts on a table with rules.
+  # Left out: rewrite rule count_edits: applied by PostgreSQL alone.
   audited:
     primary_key: id
     columns:

@@ -305,13 +305,13 @@ const paymentColumnsSQL = `
 	, t."parts"::text
 `
 
-const paymentByIDSQL = `SELECT` + paymentColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "payment" AS t ON t."id" = k.v1::bigint`
+const paymentByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + paymentColumnsSQL + `FROM "payment" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const paymentByCurrencySQL = `SELECT` + paymentColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "payment" AS t ON t."currency" = k.v1::text`
+const paymentByCurrencySQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + paymentColumnsSQL + `FROM "payment" AS t WHERE t."currency" = k.v1::text LIMIT 1) AS t`
 
 var paymentColID = engine1.As(engine1.NewColumn("id", "bigint", codec.Int32, engine1.Ordinary), codec.Convert(codec.Int32, func(v int32) engine.Serial { return engine.Serial(v) }, func(v engine.Serial) int32 { return int32(v) }))
 var paymentColAmount = engine1.As(engine1.NewColumn("amount", "bigint", codec.Int64, engine1.Listed).Min("0"), codec.Convert(codec.Int64, func(v int64) money.Cents { return money.Cents(v) }, func(v money.Cents) int64 { return int64(v) }))

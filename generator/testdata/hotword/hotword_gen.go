@@ -289,13 +289,13 @@ const hotWordColumnsSQL = `
 	, t."delete_time"
 `
 
-const hotWordByIDSQL = `SELECT` + hotWordColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "hotword" AS t ON t."id" = k.v1::bigint AND t."delete_time" IS NULL`
+const hotWordByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + hotWordColumnsSQL + `FROM "hotword" AS t WHERE t."id" = k.v1::bigint AND t."delete_time" IS NULL LIMIT 1) AS t`
 
-const hotWordByTitleSQL = `SELECT` + hotWordColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "hotword" AS t ON t."title" = k.v1::varchar AND t."delete_time" IS NULL`
+const hotWordByTitleSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + hotWordColumnsSQL + `FROM "hotword" AS t WHERE t."title" = k.v1::varchar AND t."delete_time" IS NULL LIMIT 1) AS t`
 
 var hotWordColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Listed).Min("1")
 var hotWordColTitle = engine.NewColumn("title", "varchar", codec.Text, engine.Listed).Required().MaxLength(100)

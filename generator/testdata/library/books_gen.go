@@ -237,13 +237,13 @@ const bookColumnsSQL = `
 	, t."version"
 `
 
-const bookByIDSQL = `SELECT` + bookColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "books" AS t ON t."isbn" = k.v1::bpchar`
+const bookByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + bookColumnsSQL + `FROM "books" AS t WHERE t."isbn" = k.v1::bpchar LIMIT 1) AS t`
 
-const bookBySecretSQL = `SELECT` + bookColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "books" AS t ON t."secret" = k.v1::uuid`
+const bookBySecretSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + bookColumnsSQL + `FROM "books" AS t WHERE t."secret" = k.v1::uuid LIMIT 1) AS t`
 
 var bookColIsbn = engine.NewColumn("isbn", "bpchar", codec.Char, engine.Ordinary).MaxLength(13)
 var bookColBinding = engine.NewColumn("binding", "\"binding\"", bindingCodec, engine.Listed)

@@ -18,8 +18,10 @@ func (c *Call) translate(err error) error {
 	if _, ok := errors.AsType[*runtime.ValidationError](err); ok {
 		return err
 	}
-	if errors.Is(err, runtime.ErrNotFound) || errors.Is(err, runtime.ErrVersionMismatch) || errors.Is(err, runtime.ErrCommitUnknown) {
-		return err
+	for _, sentinel := range []error{runtime.ErrNotFound, runtime.ErrVersionMismatch, runtime.ErrCommitUnknown, runtime.ErrSkipped} {
+		if errors.Is(err, sentinel) {
+			return err
+		}
 	}
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	broken := ok && strings.HasPrefix(pgErr.Code, "23")

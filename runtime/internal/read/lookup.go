@@ -35,7 +35,7 @@ func (l lookup) place(t *Table, name string) keys.Place {
 	}
 	var conditions []model.Condition
 	for i, f := range model.Split(nil, id) {
-		if !l.On[i].Lower {
+		if l.On[i].Plain() {
 			conditions = append(conditions, model.Condition{Column: l.On[i].Column, Op: model.Eq, Operand: f.Data})
 		}
 	}

@@ -1,9 +1,11 @@
 package write
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/internal/call"
@@ -11,10 +13,13 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/statement"
 )
 
-// maxParams keeps a statement within the protocol's 65,535 parameters, and quick to parse.
-const maxParams = 10_000
-
-var errSkipped = errors.New("a trigger or a policy kept a row from being written")
+const (
+	// maxParams keeps a statement within the protocol's 65,535 parameters, and quick to parse.
+	maxParams = 10_000
+	// maxPrepared is how many values a prepared insert of several rows may have. An
+	// insert's text follows its rows, and every connection keeps what it has prepared.
+	maxPrepared = 256
+)
 
 // Add inserts all of the rows or none.
 func (c *Call) Add(ctx context.Context, adds []model.Values, got Receiver) error {
@@ -28,78 +33,66 @@ func (c *Call) Add(ctx context.Context, adds []model.Values, got Receiver) error
 	if errs != nil || len(adds) == 0 {
 		return c.Table.Invalid(errs...)
 	}
-	return c.mutate(ctx, func() error { return c.addAll(ctx, adds, got) })
+	return c.mutateOrSkip(ctx, func() error { return c.insert(ctx, adds, got) })
 }
 
-func (c *Call) addAll(ctx context.Context, adds []model.Values, got Receiver) error {
-	added, err := c.insert(ctx, adds, nil)
-	switch {
-	case err != nil:
-		return err
-	case len(added) != len(adds):
-		c.changedAll() // the trigger may have put them in a child table
-		return errSkipped
-	}
-	return got(added)
-}
-
-// insert passes over a row whose values for unless are taken, if that is not nil.
-func (c *Call) insert(ctx context.Context, adds []model.Values, unless *model.Lookup) ([]call.Record, error) {
+func (c *Call) insert(ctx context.Context, adds []model.Values, got Receiver) error {
 	var statements []statement.Statement
 	for chunk := range slices.Chunk(adds, max(1, maxParams/len(c.Table.Columns))) {
-		statements = append(statements, statement.Insert(c.Table.Table, chunk, c.Said.Actor, unless))
-	}
-	results, err := c.run(ctx, statements...)
-	if err != nil {
-		return nil, err
-	}
-	added := slices.Concat(results...)
-	for _, r := range added {
-		c.changed(call.Record{}, r)
-	}
-	return added, nil
-}
-
-// upsertAttempts is reached only if the column rounds the value, so that the row
-// in the way is never the one looked for, or if that row keeps being deleted.
-const upsertAttempts = 20
-
-// Upsert edits the row that has v's values for l, or else adds one. ON CONFLICT DO
-// UPDATE would not say what the row had been.
-func (c *Call) Upsert(ctx context.Context, l *model.Lookup, v model.Values, got Receiver) error {
-	t, adds := c.Table, []model.Values{v}
-	for _, p := range l.On {
-		if f, given := v.Get(p.Column); f.Null || !given && p.DefaultSQL == "" {
-			return c.Add(ctx, adds, got) // it can match no row
+		s := statement.Insert(c.Table.Table, chunk, c.Said.Actor)
+		if s.Err != nil {
+			return s.Err
 		}
+		statements = append(statements, s)
 	}
-	if err := t.Invalid(v.Errs...); err != nil {
+	run := c.runUnprepared
+	if len(adds) == 1 || len(adds)*len(c.Table.Columns) <= maxPrepared {
+		run = c.run
+	}
+	results, err := run(ctx, statements...)
+	if err != nil {
 		return err
 	}
-	edit := statement.Update{Match: statement.ByValues(l, v)}
-	edit.Set = slices.DeleteFunc(slices.Clone(v.Set), func(x model.Value) bool { return slices.Contains(t.Key, x.Column) })
-	if l == t.ByID && t.Deleted != nil {
-		edit.Action = statement.Revive
+	return c.added(slices.Concat(results...), len(adds), got)
+}
+
+// added ends an insert that was given so many rows, and returned these.
+func (c *Call) added(rows []call.Record, given int, got Receiver) error {
+	for _, r := range rows {
+		c.changed(call.Record{}, r)
 	}
-	write := func() error {
-		for range upsertAttempts {
-			rows, err := c.update(ctx, edit)
-			if err == nil && len(rows) == 0 {
-				rows, err = c.insert(ctx, adds, l)
-			}
-			if err != nil {
-				return err
-			} else if len(rows) > 0 {
-				return got(rows)
-			}
+	if len(rows) == given {
+		return got(rows)
+	}
+	c.changedAll() // a trigger may have written them in its own way
+	return cmp.Or(got(rows), runtime.ErrSkipped)
+}
+
+// runUnprepared is run for statements that no connection should keep. A batch cannot
+// be told that, so each is sent alone.
+func (c *Call) runUnprepared(ctx context.Context, statements ...statement.Statement) (results [][]call.Record, err error) {
+	if c.in.PG == nil {
+		if c.in.PG, err = c.DB.Pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}); err != nil {
+			return nil, err
 		}
-		return c.addAll(ctx, adds, got)
 	}
-	err := c.mutate(ctx, write)
-	// A rival's insert of the same row may be met in another unique index first.
-	// The rival has committed by then, so a second try finds its row.
-	if hasCode(err, "23505") && c.Tx == nil {
-		return c.mutate(ctx, write)
+	mode := c.in.PG.Conn().Config().DefaultQueryExecMode
+	if mode == pgx.QueryExecModeCacheStatement || mode == pgx.QueryExecModeCacheDescribe {
+		mode = pgx.QueryExecModeDescribeExec // as in those, no setting changes how a value is sent back
 	}
-	return err
+	for _, s := range statements {
+		c.Queries.Add(1)
+		rows, _ := c.in.PG.Query(ctx, s.SQL, append([]any{mode}, s.Args...)...)
+		var scratch []byte
+		records, err := pgx.CollectRows(rows, func(pgx.CollectableRow) (call.Record, error) { return call.Scan(rows, s.Columns, &scratch), nil })
+		if err != nil {
+			c.changedAll() // some statements may have run, and the caller's transaction may go on
+			return nil, err
+		}
+		results = append(results, records)
+	}
+	if c.Tx == nil {
+		_, err = c.run(ctx) // for what the commit needs to know
+	}
+	return results, err
 }

@@ -18,16 +18,21 @@ func (c *Call) Update(ctx context.Context, id string, u statement.Update, got Re
 		return runtime.ErrNotFound
 	}
 	u.Match = statement.ByID(c.Table.Table, id)
-	return c.mutate(ctx, func() error {
-		rows, err := c.update(ctx, u)
-		switch {
-		case err != nil:
-			return err
-		case len(rows) == 0:
-			return runtime.ErrNotFound
-		}
-		return got(rows)
-	})
+	return c.mutateOrSkip(ctx, func() error { return c.updateOne(ctx, u, got) })
+}
+
+// updateOne applies u, which matches one row at most.
+func (c *Call) updateOne(ctx context.Context, u statement.Update, got Receiver) error {
+	locked, written, err := c.update(ctx, u)
+	switch {
+	case err != nil:
+		return err
+	case len(written) > 0:
+		return got(written)
+	case len(locked) > 0:
+		return c.skipped(ctx, u, locked[0], got)
+	}
+	return runtime.ErrNotFound
 }
 
 // RemoveMany removes the live rows among ids, and returns how many there were.
@@ -35,25 +40,28 @@ func (c *Call) RemoveMany(ctx context.Context, ids []string) (int64, error) {
 	if ids = slices.DeleteFunc(ids, func(id string) bool { return !c.Table.ByID.Admits(id) }); len(ids) == 0 {
 		return 0, nil
 	}
-	var removed []call.Record
-	err := c.mutate(ctx, func() (err error) {
-		removed, err = c.update(ctx, statement.Update{Action: statement.Remove, Match: statement.ByIDs(c.Table.Table, ids)})
+	var removed int
+	err := c.mutate(ctx, func() error {
+		locked, written, err := c.update(ctx, statement.Update{Action: statement.Remove, Match: statement.ByIDs(c.Table.Table, ids)})
+		if removed = len(written); removed < len(locked) {
+			c.changedAll() // a trigger may have removed them in its own way
+		}
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
-	return int64(len(removed)), nil
+	return int64(removed), nil
 }
 
-// update applies u and returns its rows.
-func (c *Call) update(ctx context.Context, u statement.Update) ([]call.Record, error) {
+// update applies u, and returns the rows as it locked them and as it wrote them.
+func (c *Call) update(ctx context.Context, u statement.Update) (locked, written []call.Record, err error) {
 	statements, guards := u.Statements(c.Table.Table, c.Said.Actor)
 	results, err := c.run(ctx, statements...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	locked, written := results[0], results[len(results)-1]
+	locked, written = results[0], results[len(results)-1]
 	if u.Deletes(c.Table.Table) {
 		for _, r := range written {
 			c.changed(r, call.Record{})
@@ -61,7 +69,7 @@ func (c *Call) update(ctx context.Context, u statement.Update) ([]call.Record, e
 	} else if len(results) > 1 {
 		c.updated(locked, written)
 	}
-	return written, c.checkGuards(locked, guards)
+	return locked, written, c.checkGuards(locked, guards)
 }
 
 func (c *Call) checkGuards(locked []call.Record, guards []statement.Guard) error {

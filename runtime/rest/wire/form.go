@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/hotrepo/hotrepo/runtime/codec"
 )
 
 // A Form is how values of T are spelled. A URL spells one as JSON does, but
@@ -89,6 +91,29 @@ func withCommas[T any](f Form[T]) Form[T] {
 
 // Custom returns the form that encoding/json gives a go_type.
 func Custom[T any]() Form[T] { return withCommas(native[T]("a value of this field's type")) }
+
+// Bounded returns f for a numeric. It refuses a huge number before f can spend
+// seconds on reading it.
+func Bounded[T any](f Form[T]) Form[T] {
+	fromJSON, fromURL := f.fromJSON, f.fromURL
+	f.fromJSON = func(data []byte) (v T, _ error) {
+		text, err := unmarshal[string](data) // which may have escapes
+		if err != nil {
+			text = string(data)
+		}
+		if err := codec.CheckNumbers(text); err != nil {
+			return v, err
+		}
+		return fromJSON(data)
+	}
+	f.fromURL = func(texts []string) (v T, _ error) {
+		if err := codec.CheckNumbers(strings.Join(texts, ",")); err != nil {
+			return v, err
+		}
+		return fromURL(texts)
+	}
+	return f
+}
 
 // Enum returns the form of an enum whose labels have no commas.
 func Enum[T ~string]() Form[T] { return native[T]("a string") }

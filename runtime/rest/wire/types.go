@@ -22,7 +22,7 @@ var (
 	Int64   = integer[int64](math.MinInt64, math.MaxInt64)
 	Float32 = float[float32]()
 	Float64 = float[float64]()
-	Numeric = newForm("a decimal number", encodeNumeric, unmarshal[decimal.Decimal])
+	Numeric = Bounded(newForm("a decimal number", encodeNumeric, unmarshal[decimal.Decimal]))
 	Bool    = native[bool]("true or false")
 
 	Text  = withCommas(native[string]("a string"))

@@ -291,25 +291,25 @@ const accountColumnsSQL = `
 	, t."deleted"
 `
 
-const accountByIDSQL = `SELECT` + accountColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "account" AS t ON t."id" = k.v1::uuid AND t."deleted" = 0`
+const accountByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + accountColumnsSQL + `FROM "account" AS t WHERE t."id" = k.v1::uuid AND t."deleted" = 0 LIMIT 1) AS t`
 
-const accountByHandleSQL = `SELECT` + accountColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "account" AS t ON t."handle" = k.v1::citext AND t."deleted" = 0`
+const accountByHandleSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + accountColumnsSQL + `FROM "account" AS t WHERE t."handle" = k.v1::citext AND t."deleted" = 0 LIMIT 1) AS t`
 
-const accountByPhoneSQL = `SELECT` + accountColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "account" AS t ON t."phone" = k.v1::text AND t."deleted" = 0`
+const accountByPhoneSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + accountColumnsSQL + `FROM "account" AS t WHERE t."phone" = k.v1::text AND t."deleted" = 0 LIMIT 1) AS t`
 
-const accountByTokenSQL = `SELECT` + accountColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "account" AS t ON t."token" = k.v1::text AND t."deleted" = 0`
+const accountByTokenSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + accountColumnsSQL + `FROM "account" AS t WHERE t."token" = k.v1::text AND t."deleted" = 0 LIMIT 1) AS t`
 
-const accountByEmailSQL = `SELECT` + accountColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "account" AS t ON lower(t."email") = lower(k.v1::text) AND t."deleted" = 0`
+const accountByEmailSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + accountColumnsSQL + `FROM "account" AS t WHERE lower(t."email") = lower(k.v1::text) AND t."deleted" = 0 LIMIT 1) AS t`
 
 var accountColID = engine.NewColumn("id", "uuid", codec.UUID, engine.Ordinary)
 var accountColEmail = engine.NewColumn("email", "text", codec.Text, engine.Listed)

@@ -177,9 +177,9 @@ const cityColumnsSQL = `
 	, t."country_id"
 `
 
-const cityByIDSQL = `SELECT` + cityColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "city" AS t ON t."id" = k.v1::bigint`
+const cityByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + cityColumnsSQL + `FROM "city" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
 const cityUnderCountrySQL = `SELECT` + cityColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)

@@ -190,13 +190,13 @@ const countryColumnsSQL = `
 	, t."code"
 `
 
-const countryByIDSQL = `SELECT` + countryColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "country" AS t ON t."id" = k.v1::bigint`
+const countryByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + countryColumnsSQL + `FROM "country" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const countryByCodeSQL = `SELECT` + countryColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "country" AS t ON t."code" = k.v1::text`
+const countryByCodeSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + countryColumnsSQL + `FROM "country" AS t WHERE t."code" = k.v1::text LIMIT 1) AS t`
 
 var countryColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
 var countryColCode = engine.NewColumn("code", "text", codec.Text, engine.Ordinary)

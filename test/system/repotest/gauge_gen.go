@@ -231,13 +231,13 @@ const gaugeColumnsSQL = `
 	, t."ticks"
 `
 
-const gaugeByIDSQL = `SELECT` + gaugeColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "gauge" AS t ON t."id" = k.v1::bigint`
+const gaugeByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + gaugeColumnsSQL + `FROM "gauge" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const gaugeByNameSQL = `SELECT` + gaugeColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "gauge" AS t ON t."name" = k.v1::text`
+const gaugeByNameSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + gaugeColumnsSQL + `FROM "gauge" AS t WHERE t."name" = k.v1::text LIMIT 1) AS t`
 
 var gaugeColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary).Min("1")
 var gaugeColName = engine.NewColumn("name", "text", codec.Text, engine.Ordinary)

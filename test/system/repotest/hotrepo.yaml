@@ -158,6 +158,35 @@ tables:
       passport:  {type: text, nullable: true, references: country.code, on_update: cascade, relation: Nation}
       sponsor_id: {type: integer, nullable: true, references: tenant.id, on_delete: cascade}
 
+  # Foreign keys whose ends differ in type or collation, or may outgrow the build.
+  label:
+    primary_key: id
+    columns:
+      id:     {type: smallint, go_type: int}
+      padded: {type: char(4), nullable: true, unique: true}
+      plain:  {type: text, nullable: true, unique: true}
+      blind:  {type: text, nullable: true, unique: true, collate: any_case}
+      amount: {type: "numeric(6,2)", nullable: true, unique: true}
+      double: {type: double precision, nullable: true, unique: true}
+      day:    {type: date, nullable: true, unique: true}
+      mood:   {type: mood, nullable: true, unique: true}
+  parcel:
+    primary_key: id
+    columns:
+      id:     integer
+      label:  {type: bigint, nullable: true, references: label.id}
+      varied: {type: varchar(4), nullable: true, references: label.padded, scope: true}
+      padded: {type: char(4), nullable: true, references: label.plain}
+      folded: {type: citext, nullable: true, references: label.plain}
+      blind:  {type: text, nullable: true, references: label.plain, collate: any_case}
+      plain:  {type: text, nullable: true, references: label.blind, scope: true}
+      whole:  {type: integer, nullable: true, references: label.amount, scope: true}
+      real:   {type: real, nullable: true, references: label.double}
+      wall:   {type: timestamp, nullable: true, references: label.day}
+      mood:   {type: mood, nullable: true, references: label.mood}
+      grid:   {type: "integer[][]", nullable: true, go_type: "[][]int32"}
+      flat:   {type: "integer[]", nullable: true, go_type: "[]int"}
+
   log:
     columns:
       level: {type: integer, filter: eq, sort: true}

@@ -65,6 +65,8 @@ var hotrepoSchema = engine.NewSchema(
 	streetTable,
 	houseTable,
 	tenantTable,
+	labelTable,
+	parcelTable,
 	logTable,
 	loudLogTable,
 	oddTable,
@@ -100,6 +102,10 @@ type Repositories struct {
 
 	Tenant TenantRepository
 
+	Label LabelRepository
+
+	Parcel ParcelRepository
+
 	Log LogRepository
 
 	LoudLog LoudLogRepository
@@ -122,6 +128,8 @@ func hotrepoRepositories(s *engine.Session) (r Repositories) {
 	r.Street = streetRepo{s}
 	r.House = houseRepo{s}
 	r.Tenant = tenantRepo{s}
+	r.Label = labelRepo{s}
+	r.Parcel = parcelRepo{s}
 	r.Log = logRepo{s}
 	r.LoudLog = loudLogRepo{s}
 	r.Odd = oddRepo{s}

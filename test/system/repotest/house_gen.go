@@ -195,9 +195,9 @@ const houseColumnsSQL = `
 	, t."street_id"
 `
 
-const houseByIDSQL = `SELECT` + houseColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "house" AS t ON t."id" = k.v1::bigint`
+const houseByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + houseColumnsSQL + `FROM "house" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
 const houseUnderStreetSQL = `SELECT` + houseColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)

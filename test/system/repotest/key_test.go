@@ -162,7 +162,6 @@ func TestKeysThatBreakRulesCostNothing(t *testing.T) {
 		"Remove":     func(ctx context.Context) error { return w.db.Post.Remove(ctx, 0) },
 		"composite":  func(ctx context.Context) error { return errOf(w.db.Reading.GetByID(ctx, ReadingKey{})) },
 		"required":   bySlug(""),
-		"max_length": bySlug(strings.Repeat("a", 21)),
 		"pattern":    bySlug("A"),
 		"NUL":        func(ctx context.Context) error { return errOf(w.db.Gauge.GetByName(ctx, "a\x00")) },
 		"not UTF-8":  func(ctx context.Context) error { return errOf(w.db.Tag.GetByID(ctx, "\xff")) },
@@ -173,6 +172,37 @@ func TestKeysThatBreakRulesCostNothing(t *testing.T) {
 			equal(w, "uses of Redis and of the pool", io()-before, 0)
 		})
 	}
+}
+
+func TestKeysThatHaveOutgrownTheBuild(t *testing.T) {
+	w := newWorld(t, false)
+	w.exec(`ALTER TYPE mood ADD VALUE 'new'`)
+	w.exec(`ALTER TABLE post DROP shout, ALTER slug TYPE varchar(40), ADD shout text DEFAULT ''; ALTER TABLE label ALTER id TYPE bigint;
+		INSERT INTO label (id, mood) VALUES (70000, 'new'); INSERT INTO parcel (id, label, mood) VALUES (1, 70000, 'new');
+		INSERT INTO post (slug, created_by) VALUES (repeat('a', 21), 1)`)
+	db := w.opened(nil).db
+	equal(w, "a longer text", must(db.Post.GetByBlogAndSlug(w.ctx, 0, strings.Repeat("a", 21))).ID, 1)
+
+	// The row has an id that its column's format cannot hold, which is no reason to deny it.
+	parcels := must(db.Parcel.GetByIDs(w.ctx, []int32{1}))
+	for _, err := range []error{errOf(db.Label.GetByID(w.ctx, 70000)), errOf(db.Parcel.LoadLabel(w.ctx, parcels))} {
+		if err == nil || !strings.Contains(err.Error(), "column id holds a value") {
+			w.Errorf("got the error %v, want one that names the column", err)
+		}
+	}
+	misses(w, by(db.Label.GetByID, 70001))
+
+	w.exec(`UPDATE parcel SET label = NULL; UPDATE label SET id = 1`)
+	w.check(db.Parcel.Flush(w.ctx))
+	label := Label{ID: 1, Mood: new(Mood("new"))}
+	parcels[0].Label = nil
+	reads(w, label, by(db.Label.GetByMood, "new"))
+	reads(w, []*Label{&label, nil}, by(db.Parcel.LoadMood, append(parcels, Parcel{Mood: new(Mood("unheard of"))})))
+	reads(w, [][]Parcel{parcels, {}}, by(db.Parcel.ListByMood, []Label{label, {Mood: new(Mood("unheard of"))}}))
+	misses(w, by(db.Label.GetByMood, "unheard of"))
+
+	w.refuses(errOf(db.Odd.GetByCents(w.ctx, decimal.New(1, 2000))), "cents type")
+	misses(w, by(db.Odd.GetByCents, decimal.New(1, 1<<30))) // no numeric is so large
 }
 
 func TestTablesWithoutACache(t *testing.T) {

@@ -232,13 +232,13 @@ const nearColumnsSQL = `
 	, t."ticks"
 `
 
-const nearByIDSQL = `SELECT` + nearColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "near" AS t ON t."id" = k.v1::bigint`
+const nearByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + nearColumnsSQL + `FROM "near" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const nearByNameSQL = `SELECT` + nearColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "near" AS t ON t."name" = k.v1::text`
+const nearByNameSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + nearColumnsSQL + `FROM "near" AS t WHERE t."name" = k.v1::text LIMIT 1) AS t`
 
 var nearColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary).Min("1")
 var nearColName = engine.NewColumn("name", "text", codec.Text, engine.Ordinary)

@@ -670,13 +670,13 @@ const nearSampleColumnsSQL = `
 	, t."moods"::text
 `
 
-const nearSampleByIDSQL = `SELECT` + nearSampleColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "near_sample" AS t ON t."id" = k.v1::bigint`
+const nearSampleByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + nearSampleColumnsSQL + `FROM "near_sample" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const nearSampleByCodeSQL = `SELECT` + nearSampleColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "near_sample" AS t ON t."code" = k.v1::text`
+const nearSampleByCodeSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + nearSampleColumnsSQL + `FROM "near_sample" AS t WHERE t."code" = k.v1::text LIMIT 1) AS t`
 
 var nearSampleColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Listed).Min("1")
 var nearSampleColShelf = engine.NewColumn("shelf", "bigint", codec.Int16, engine.Listed|engine.Scope)

@@ -260,17 +260,17 @@ const oddColumnsSQL = `
 	, t."small"
 `
 
-const oddByIDSQL = `SELECT` + oddColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "odd"."Order 100%" AS t ON t."id" = k.v1::bigint`
+const oddByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + oddColumnsSQL + `FROM "odd"."Order 100%" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const oddByCentsSQL = `SELECT` + oddColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "odd"."Order 100%" AS t ON t."cents" = k.v1::numeric`
+const oddByCentsSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + oddColumnsSQL + `FROM "odd"."Order 100%" AS t WHERE t."cents" = k.v1::numeric LIMIT 1) AS t`
 
-const oddBySelectAndPairSQL = `SELECT` + oddColumnsSQL + `, k.n
-FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k (v1, v2, n)
-JOIN "odd"."Order 100%" AS t ON t."Se""lect" = k.v1::text AND t."a, b" = k.v2::bigint`
+const oddBySelectAndPairSQL = `SELECT t.*, k.n
+FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k (v1, v2, n),
+LATERAL (SELECT` + oddColumnsSQL + `FROM "odd"."Order 100%" AS t WHERE t."Se""lect" = k.v1::text AND t."a, b" = k.v2::bigint LIMIT 1) AS t`
 
 var oddColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
 var oddColSelect = engine.NewColumn("Se\"lect", "text", codec.Text, engine.Ordinary).Default(`''`)

@@ -163,9 +163,9 @@ const quoteColumnsSQL = `
 	, t."price"
 `
 
-const quoteByIDSQL = `SELECT` + quoteColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "quote" AS t ON t."id" = k.v1::bigint`
+const quoteByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + quoteColumnsSQL + `FROM "quote" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
 var quoteColID = engine.NewColumn("id", "bigint", codec.Int32, engine.Ordinary)
 var quoteColPrice = engine.NewColumn("price", "bigint", codec.Int32, engine.Ordinary)

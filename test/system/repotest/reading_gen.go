@@ -192,9 +192,9 @@ const readingColumnsSQL = `
 	, t."value"
 `
 
-const readingByIDSQL = `SELECT` + readingColumnsSQL + `, k.n
-FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS k (v1, v2, v3, n)
-JOIN "reading" AS t ON t."sensor" = k.v1::text AND t."zone" = k.v2::text AND t."at" = k.v3::timestamptz`
+const readingByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS k (v1, v2, v3, n),
+LATERAL (SELECT` + readingColumnsSQL + `FROM "reading" AS t WHERE t."sensor" = k.v1::text AND t."zone" = k.v2::text AND t."at" = k.v3::timestamptz LIMIT 1) AS t`
 
 var readingColSensor = engine.NewColumn("sensor", "text", codec.Text, engine.Ordinary).Required()
 var readingColZone = engine.NewColumn("zone", "text", codec.Text, engine.Ordinary)

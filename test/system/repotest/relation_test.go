@@ -3,6 +3,7 @@ package repotest
 import (
 	"context"
 	"testing"
+	"time"
 )
 
 // A town is two of everything, the first of each belonging to the first of the
@@ -83,6 +84,40 @@ func TestRelations(t *testing.T) {
 		w.costs(1, func() { w.check(db.House.Flush(w.ctx)) }, doing(by(db.Tenant.LoadHouse, t.tenants)))
 		w.costs(2, func() { w.check(db.House.Flush(w.ctx)) }, doing(children))
 	})
+}
+
+func TestRelationsMatchAsTheirForeignKeysDo(t *testing.T) {
+	w := onRedis(t)
+	w.exec(`INSERT INTO label (id, padded, plain, blind, amount, double, day) VALUES
+		(1, 'ab', 'ab', 'Go', 9, 0.1::real, '2024-02-29'), (2, 'cd', 'ab ', 'C', 9.5, 0.1, '2024-03-01'), (3, 'AB', 'AB', 'D', 10, 1, NULL)`)
+	labels, parcels := must(w.db.Label.List(w.ctx, LabelQuery{})).Rows, w.db.Parcel
+	relations := map[string]struct {
+		parents  func(context.Context, []Parcel) ([]*Label, error)
+		children func(context.Context, []Label) ([][]Parcel, error)
+	}{
+		"bigint to smallint":    {parcels.LoadLabel, parcels.ListByLabel},
+		"varchar to char":       {parcels.LoadVaried, parcels.ListByVaried},
+		"char to text":          {parcels.LoadPadded, parcels.ListByPadded},
+		"citext to text":        {parcels.LoadFolded, parcels.ListByFolded},
+		"from a case-blind key": {parcels.LoadBlind, parcels.ListByBlind},
+		"to a case-blind key":   {parcels.LoadPlain, parcels.ListByPlain},
+		"integer to numeric":    {parcels.LoadWhole, parcels.ListByWhole},
+		"real to double":        {parcels.LoadReal, parcels.ListByReal},
+		"timestamp to date":     {parcels.LoadWall, parcels.ListByWall},
+	}
+	for _, r := range relations {
+		reads(w, [][]Parcel{{}, {}, {}}, by(r.children, labels))
+	}
+	rows := []Parcel{must(parcels.Add(w.ctx, ParcelAdd{
+		ID: 1, Label: new(int64(1)), Varied: new("ab "), Padded: new("ab"), Folded: new("ab"), Blind: new("ab"), Plain: new("gO"),
+		Whole: new(int32(9)), Real: new(float32(0.1)), Wall: new(noon.Add(-12 * time.Hour)),
+	}))}
+	for name, r := range relations {
+		w.run(name, func(w *world) {
+			reads(w, []*Label{&labels[0]}, by(r.parents, rows))
+			reads(w, [][]Parcel{rows, {}, {}}, by(r.children, labels))
+		})
+	}
 }
 
 func TestMoreChildrenThanAPage(t *testing.T) {

@@ -670,13 +670,13 @@ const sampleColumnsSQL = `
 	, t."moods"::text
 `
 
-const sampleByIDSQL = `SELECT` + sampleColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "sample" AS t ON t."id" = k.v1::bigint`
+const sampleByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + sampleColumnsSQL + `FROM "sample" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const sampleByCodeSQL = `SELECT` + sampleColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "sample" AS t ON t."code" = k.v1::text`
+const sampleByCodeSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + sampleColumnsSQL + `FROM "sample" AS t WHERE t."code" = k.v1::text LIMIT 1) AS t`
 
 var sampleColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Listed).Min("1")
 var sampleColShelf = engine.NewColumn("shelf", "bigint", codec.Int16, engine.Listed|engine.Scope)

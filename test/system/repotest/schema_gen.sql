@@ -204,6 +204,42 @@ CREATE TABLE "tenant" (
     PRIMARY KEY ("id")
 );
 
+CREATE TABLE "label" (
+    "id" smallint NOT NULL,
+    "padded" char(4),
+    "plain" text,
+    "blind" text COLLATE "any_case",
+    "amount" numeric(6,2),
+    "double" double precision,
+    "day" date,
+    "mood" "mood",
+    UNIQUE ("padded"),
+    UNIQUE ("plain"),
+    UNIQUE ("blind"),
+    UNIQUE ("amount"),
+    UNIQUE ("double"),
+    UNIQUE ("day"),
+    UNIQUE ("mood"),
+    PRIMARY KEY ("id")
+);
+
+CREATE TABLE "parcel" (
+    "id" integer NOT NULL,
+    "label" bigint,
+    "varied" varchar(4),
+    "padded" char(4),
+    "folded" citext,
+    "blind" text COLLATE "any_case",
+    "plain" text,
+    "whole" integer,
+    "real" real,
+    "wall" timestamp,
+    "mood" "mood",
+    "grid" integer[],
+    "flat" integer[],
+    PRIMARY KEY ("id")
+);
+
 CREATE TABLE "log" (
     "level" integer NOT NULL
   , "line" text NOT NULL
@@ -233,3 +269,14 @@ ALTER TABLE "house" ADD FOREIGN KEY ("street_id") REFERENCES "street" ("id") ON 
 ALTER TABLE "tenant" ADD FOREIGN KEY ("house_id") REFERENCES "house" ("id") ON DELETE SET NULL;
 ALTER TABLE "tenant" ADD FOREIGN KEY ("passport") REFERENCES "country" ("code") ON UPDATE CASCADE;
 ALTER TABLE "tenant" ADD FOREIGN KEY ("sponsor_id") REFERENCES "tenant" ("id") ON DELETE CASCADE;
+
+ALTER TABLE "parcel" ADD FOREIGN KEY ("label") REFERENCES "label" ("id");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("varied") REFERENCES "label" ("padded");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("padded") REFERENCES "label" ("plain");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("folded") REFERENCES "label" ("plain");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("blind") REFERENCES "label" ("plain");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("plain") REFERENCES "label" ("blind");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("whole") REFERENCES "label" ("amount");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("real") REFERENCES "label" ("double");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("wall") REFERENCES "label" ("day");
+ALTER TABLE "parcel" ADD FOREIGN KEY ("mood") REFERENCES "label" ("mood");

@@ -182,9 +182,9 @@ const streetColumnsSQL = `
 	, t."city_id"
 `
 
-const streetByIDSQL = `SELECT` + streetColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "street" AS t ON t."id" = k.v1::bigint`
+const streetByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + streetColumnsSQL + `FROM "street" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
 const streetUnderCitySQL = `SELECT` + streetColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)

@@ -163,9 +163,9 @@ const tagColumnsSQL = `
 	, t."uses"
 `
 
-const tagByIDSQL = `SELECT` + tagColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "tag" AS t ON t."name" = k.v1::citext`
+const tagByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + tagColumnsSQL + `FROM "tag" AS t WHERE t."name" = k.v1::citext LIMIT 1) AS t`
 
 var tagColName = engine.NewColumn("name", "citext", codec.Opaque, engine.Ordinary)
 var tagColUses = engine.NewColumn("uses", "bigint", codec.Int32, engine.Ordinary)

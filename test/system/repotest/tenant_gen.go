@@ -226,9 +226,9 @@ const tenantColumnsSQL = `
 	, t."sponsor_id"
 `
 
-const tenantByIDSQL = `SELECT` + tenantColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "tenant" AS t ON t."id" = k.v1::bigint`
+const tenantByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + tenantColumnsSQL + `FROM "tenant" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
 const tenantUnderHouseSQL = `SELECT` + tenantColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)

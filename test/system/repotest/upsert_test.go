@@ -3,6 +3,7 @@ package repotest
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
@@ -48,12 +49,45 @@ func TestUpsert(t *testing.T) {
 			}
 			reads(w, 2, by(w.db.Sample.Count, SampleWhere{}))
 		})
+		w.run("on NULL that is not distinct", func(w *world) {
+			if column[int](w, `SELECT current_setting('server_version_num')::integer`)[0] < 150000 {
+				return // there is no such index
+			}
+			w.exec(`CREATE UNIQUE INDEX ON label (day) NULLS NOT DISTINCT`)
+			must(w.db.Label.UpsertByDay(w.ctx, LabelAdd{ID: 1}))
+			equal(w, "row", must(w.db.Label.UpsertByDay(w.ctx, LabelAdd{ID: 2, Plain: new("a")})), Label{ID: 1, Plain: new("a")})
+		})
+		w.run("on a value that a trigger rewrites", func(w *world) {
+			w.trigger("INSERT", "country", `NEW.code := lower(NEW.code); RETURN NEW`)
+			for id := range int32(2) {
+				equal(w, "row", must(w.db.Country.UpsertByCode(w.ctx, CountryAdd{id + 1, "AA"})), Country{1, "aa"})
+			}
+		})
 		w.run("on a value that the column rounds", func(w *world) {
 			cents := new(decimal.RequireFromString("1.499"))
 			must(w.db.Odd.UpsertByCents(w.ctx, OddAdd{ID: 1, Cents: cents}))
-			w.fails(errOf(w.db.Odd.UpsertByCents(w.ctx, OddAdd{ID: 2, Pair: some[int32](2), Cents: cents})), runtime.ErrConflict)
+			reads(w, Odd{ID: 1, Cents: new(dec("1.50"))}, by(w.db.Odd.GetByID, 1))
+			row := must(w.db.Odd.UpsertByCents(w.ctx, OddAdd{ID: 2, Pair: some[int32](2), Cents: cents}))
+			equal(w, "row", row, Odd{ID: 1, Pair: 2, Cents: new(dec("1.50"))})
+			reads(w, row, by(w.db.Odd.GetByID, 1))
 		})
 	})
+}
+
+func TestUpsertIntoPartitions(t *testing.T) {
+	w := newWorld(t, false)
+	w.exec(`ALTER TABLE reading RENAME TO first;
+		ALTER TABLE first ALTER at TYPE timestamptz(0);
+		CREATE TABLE reading (LIKE first INCLUDING ALL) PARTITION BY LIST (zone);
+		ALTER TABLE reading ATTACH PARTITION first FOR VALUES IN ('a');
+		CREATE TABLE second PARTITION OF reading FOR VALUES IN ('b')`)
+	readings := w.opened(nil).db.Reading
+	// Each row has the same place in its own partition.
+	rows := must(readings.AddMany(w.ctx, []ReadingAdd{{Sensor: "s", Zone: "a", At: noon}, {Sensor: "s", Zone: "b", At: noon}}))
+	reads(w, rows, rowsOf(readings.List, ReadingQuery{}))
+	rows[1].Value = 5
+	equal(w, "row", must(readings.UpsertByID(w.ctx, ReadingAdd{"s", "b", noon.Add(time.Millisecond), some[int32](5)})), rows[1])
+	reads(w, rows, rowsOf(readings.List, ReadingQuery{}))
 }
 
 func TestRacingUpserts(t *testing.T) {

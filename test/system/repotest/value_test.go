@@ -77,6 +77,22 @@ func TestValuesThatGoCannotHold(t *testing.T) {
 	})
 }
 
+func TestArraysKeepTheirShape(t *testing.T) {
+	w := inMemory(t)
+	parcels, square := w.db.Parcel, [][]int32{{1, 2}, {3, 4}}
+	must(parcels.Add(w.ctx, ParcelAdd{ID: 1, Grid: square, Flat: []int{}}))
+	reads(w, Parcel{ID: 1, Grid: square, Flat: []int{}}, by(parcels.GetByID, 1))
+	for _, grid := range [][][]int32{{{1}, {2, 3}}, {{1, 2}, {3}}, {{1}, nil}, {{}}} {
+		w.refuses(errOf(parcels.Add(w.ctx, ParcelAdd{ID: 2, Grid: grid})), "grid type")
+	}
+	for _, set := range []string{`flat = '{{1},{2}}'`, `flat = '[0:0]={1}'`, `grid = '{1,2}'`, `grid = '{{{1}}}'`} {
+		w.exec(`UPDATE parcel SET flat = NULL, grid = NULL; UPDATE parcel SET ` + set)
+		if got, err := parcels.GetByID(runtime.Bypass(w.ctx), 1); err == nil || !strings.Contains(err.Error(), "column "+set[:4]) {
+			w.Errorf("%s: got %+v and the error %v, want one that names the column", set, got, err)
+		}
+	}
+}
+
 func TestValueTooLargeToCache(t *testing.T) {
 	onBoth(t, func(w *world) {
 		row := must(w.db.NearSample.Add(w.ctx, NearSampleAdd{Bytes: make([]byte, 2<<20)}))

@@ -36,6 +36,8 @@ func TestMain(m *testing.M) {
 // actor is in every world's context.
 const actor = int64(7)
 
+const collationSQL = `CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false)`
+
 // A world is an empty database and a cache.
 type world struct {
 	*testing.T
@@ -49,7 +51,7 @@ type world struct {
 // newWorld returns a world that no DB has opened.
 func newWorld(t *testing.T, withRedis bool) *world {
 	t.Parallel()
-	w := &world{T: t, ctx: runtime.WithActor(t.Context(), actor), url: testenv.Database(t, SchemaSQL, SupportSQL)}
+	w := &world{T: t, ctx: runtime.WithActor(t.Context(), actor), url: testenv.Database(t, collationSQL, SchemaSQL, SupportSQL)}
 	w.pool = testenv.Pool(t, w.url)
 	if withRedis {
 		w.redis = testenv.Redis(t)

@@ -253,21 +253,21 @@ const authorColumnsSQL = `
 	, t."deleted_at"
 `
 
-const authorByIDSQL = `SELECT` + authorColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "author" AS t ON t."id" = k.v1::bigint AND t."deleted_at" IS NULL`
+const authorByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + authorColumnsSQL + `FROM "author" AS t WHERE t."id" = k.v1::bigint AND t."deleted_at" IS NULL LIMIT 1) AS t`
 
-const authorByEmailSQL = `SELECT` + authorColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "author" AS t ON t."email" = k.v1::varchar AND t."deleted_at" IS NULL`
+const authorByEmailSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + authorColumnsSQL + `FROM "author" AS t WHERE t."email" = k.v1::varchar AND t."deleted_at" IS NULL LIMIT 1) AS t`
 
-const authorByTokenSQL = `SELECT` + authorColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "author" AS t ON t."token" = k.v1::text AND t."deleted_at" IS NULL`
+const authorByTokenSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + authorColumnsSQL + `FROM "author" AS t WHERE t."token" = k.v1::text AND t."deleted_at" IS NULL LIMIT 1) AS t`
 
-const authorByNameSQL = `SELECT` + authorColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "author" AS t ON lower(t."name") = lower(k.v1::text) AND t."deleted_at" IS NULL`
+const authorByNameSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + authorColumnsSQL + `FROM "author" AS t WHERE lower(t."name") = lower(k.v1::text) AND t."deleted_at" IS NULL LIMIT 1) AS t`
 
 var authorColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary).Min("1")
 var authorColEmail = engine.NewColumn("email", "varchar", codec.Text, engine.Ordinary).Required().MaxLength(100)

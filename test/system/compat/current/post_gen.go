@@ -237,9 +237,9 @@ const postColumnsSQL = `
 	, t."version"
 `
 
-const postByIDSQL = `SELECT` + postColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "post" AS t ON t."id" = k.v1::bigint`
+const postByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + postColumnsSQL + `FROM "post" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
 const postUnderAuthorSQL = `SELECT` + postColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)

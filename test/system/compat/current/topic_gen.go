@@ -164,9 +164,9 @@ const topicColumnsSQL = `
 	, t."title"
 `
 
-const topicByIDSQL = `SELECT` + topicColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "topic" AS t ON t."id" = k.v1::uuid`
+const topicByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + topicColumnsSQL + `FROM "topic" AS t WHERE t."id" = k.v1::uuid LIMIT 1) AS t`
 
 var topicColID = engine.NewColumn("id", "uuid", codec.UUID, engine.Ordinary)
 var topicColTitle = engine.NewColumn("title", "text", codec.Text, engine.Ordinary)

@@ -187,9 +187,9 @@ const visitColumnsSQL = `
 	, t."last_at"
 `
 
-const visitByIDSQL = `SELECT` + visitColumnsSQL + `, k.n
-FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k (v1, v2, n)
-JOIN "visit" AS t ON t."post_id" = k.v1::bigint AND t."day" = k.v2::date`
+const visitByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k (v1, v2, n),
+LATERAL (SELECT` + visitColumnsSQL + `FROM "visit" AS t WHERE t."post_id" = k.v1::bigint AND t."day" = k.v2::date LIMIT 1) AS t`
 
 const visitUnderPostSQL = `SELECT` + visitColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)

@@ -174,9 +174,9 @@ const itemColumnsSQL = `
 	, t."kind"
 `
 
-const itemByIDSQL = `SELECT` + itemColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "item" AS t ON t."id" = k.v1::bigint`
+const itemByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
 var itemColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
 var itemColName = engine.NewColumn("name", "text", codec.Text, engine.Ordinary)

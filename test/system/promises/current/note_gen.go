@@ -222,13 +222,13 @@ const noteColumnsSQL = `
 	, t."rank"
 `
 
-const noteByIDSQL = `SELECT` + noteColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "note" AS t ON t."id" = k.v1::bigint`
+const noteByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + noteColumnsSQL + `FROM "note" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const noteByTitleSQL = `SELECT` + noteColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "note" AS t ON t."title" = k.v1::text`
+const noteByTitleSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + noteColumnsSQL + `FROM "note" AS t WHERE t."title" = k.v1::text LIMIT 1) AS t`
 
 const noteUnderItemSQL = `SELECT` + noteColumnsSQL + `, k.n
 FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)

@@ -202,13 +202,13 @@ const itemColumnsSQL = `
 	, t."colour"
 `
 
-const itemByIDSQL = `SELECT` + itemColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "item" AS t ON t."id" = k.v1::bigint`
+const itemByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const itemByNameSQL = `SELECT` + itemColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "item" AS t ON t."name" = k.v1::text`
+const itemByNameSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE t."name" = k.v1::text LIMIT 1) AS t`
 
 var itemColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
 var itemColName = engine.NewColumn("name", "text", codec.Text, engine.Ordinary)

@@ -242,13 +242,13 @@ const itemColumnsSQL = `
 	, t."echo"
 `
 
-const itemByIDSQL = `SELECT` + itemColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "item" AS t ON t."id" = k.v1::bigint`
+const itemByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const itemByAliasSQL = `SELECT` + itemColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "item" AS t ON t."alias" = k.v1::bigint`
+const itemByAliasSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE t."alias" = k.v1::bigint LIMIT 1) AS t`
 
 var itemColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
 var itemColStamp = engine.NewColumn("stamp", "bigint", codec.Int64, engine.Ordinary)

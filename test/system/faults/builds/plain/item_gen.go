@@ -238,13 +238,13 @@ const itemColumnsSQL = `
 	, t."pad"
 `
 
-const itemByIDSQL = `SELECT` + itemColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "item" AS t ON t."id" = k.v1::bigint`
+const itemByIDSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE t."id" = k.v1::bigint LIMIT 1) AS t`
 
-const itemByCodeSQL = `SELECT` + itemColumnsSQL + `, k.n
-FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
-JOIN "item" AS t ON t."code" = k.v1::bigint`
+const itemByCodeSQL = `SELECT t.*, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + itemColumnsSQL + `FROM "item" AS t WHERE t."code" = k.v1::bigint LIMIT 1) AS t`
 
 var itemColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
 var itemColStamp = engine.NewColumn("stamp", "bigint", codec.Int64, engine.Ordinary)

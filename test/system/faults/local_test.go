@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -60,5 +61,22 @@ func TestRejoiningEmptiesTheLocalTier(t *testing.T) {
 	awaitRoster(2)
 	if item := localCopy(); item.Stamp != 2 {
 		t.Errorf("the local tier still has %+v", item)
+	}
+}
+
+func TestLocalTierNeedsAUserWhoMayPublish(t *testing.T) {
+	t.Parallel()
+	ctx, r := t.Context(), &run{T: t}
+	pool := testenv.Pool(t, testenv.Database(t, plain.SchemaSQL, plain.SupportSQL))
+	client := redis.NewClient(&redis.Options{Addr: testenv.Redis(t).Addr()})
+	r.closeLater(client, nil)
+	r.check(client.Do(ctx, "acl", "setuser", "default", "resetchannels").Err())
+
+	db, err := near.Open(ctx, pool, client, runtime.WithLogger(slog.New(slog.DiscardHandler)), runtime.WithRedisTimeout(2*time.Second))
+	if err == nil {
+		db.Close()
+	}
+	if err == nil || !strings.Contains(err.Error(), "grant it the channel") {
+		t.Errorf("got %v, want an error that names the channel to grant", err)
 	}
 }

@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/codec"
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// A Key is the values that a lookup is asked for.
+type Key struct {
+	data []byte
+	void bool // a value is NULL or impossible, so no row has it
+	errs []runtime.FieldError
+}
+
+// Key appends v to k.
+func (c *Column[T]) Key(k *Key, v T) {
+	if c.isNull(v) {
+		k.void = true
+		return
+	}
+	encode := c.typ.EncodeKey
+	if encode == nil {
+		encode = c.typ.Encode
+	}
+	data, err := encode(k.data, v)
+	if err == nil && c.Bounded() {
+		err = c.CheckSize(string(data[len(k.data):]))
+	}
+	if _, impossible := errors.AsType[codec.Impossible](err); impossible {
+		k.void = true
+	} else if c.accept(&k.errs, err) {
+		k.data = codec.Frame(data, len(k.data))
+	}
+}
+
+// KeyPtr appends *v to k.
+func (c *Column[T]) KeyPtr(k *Key, v *T) {
+	if v == nil {
+		k.void = true
+		return
+	}
+	c.Key(k, *v)
+}
+
+func (c *Column[T]) isNull(v T) bool { return c.Is(Nullable) && c.typ.IsNull != nil && c.typ.IsNull(v) }
+
+// whole reports whether k has a value for each part.
+func (k *Key) whole() bool { return !k.void && k.errs == nil }
+
+// id returns the values as a row, or "" if no row can have them. A value that only
+// this build cannot send is an error, as nobody has looked for it.
+func (k *Key) id(t *model.Table) (string, error) {
+	switch {
+	case k.void:
+		return "", nil
+	case k.errs != nil:
+		return "", t.Invalid(k.errs...)
+	}
+	return string(k.data), nil
+}
+
+// A Key escapes through the function that fills it, so they are reused.
+var spareKeys = sync.Pool{New: func() any { return new(Key) }}
+
+func takeKey() *Key {
+	k := spareKeys.Get().(*Key)
+	*k = Key{data: k.data[:0]}
+	return k
+}
+
+// idsOf returns the id that encode gives each of values.
+func idsOf[V any](t *model.Table, encode func(*Key, V), values []V) (_ []string, err error) {
+	ids := make([]string, len(values))
+	for i, v := range values {
+		if ids[i], err = idOf(t, encode, v); err != nil {
+			return nil, err
+		}
+	}
+	return ids, nil
+}
+
+func idOf[V any](t *model.Table, encode func(*Key, V), v V) (string, error) {
+	k := takeKey()
+	defer spareKeys.Put(k)
+	encode(k, v)
+	return k.id(t)
+}

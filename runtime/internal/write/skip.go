@@ -1,0 +1,51 @@
+package write
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/internal/call"
+	"github.com/hotrepo/hotrepo/runtime/statement"
+)
+
+// mutateOrSkip is mutate for a write that a trigger or a rule may pass over. As in
+// SQL, what that did instead is kept, so [runtime.ErrSkipped] does not roll back.
+func (c *Call) mutateOrSkip(ctx context.Context, f func() error) error {
+	var outcome error
+	err := c.mutate(ctx, func() error {
+		if outcome = f(); errors.Is(outcome, runtime.ErrSkipped) {
+			return nil
+		}
+		return outcome
+	})
+	return cmp.Or(err, outcome)
+}
+
+// skipped ends an update that locked a row and did not write it, by looking at what
+// has become of the row.
+func (c *Call) skipped(ctx context.Context, u statement.Update, before call.Record, got Receiver) error {
+	statements, _ := u.Statements(c.Table.Table, c.Said.Actor)
+	results, err := c.run(ctx, statements[0])
+	if err != nil {
+		c.changedAll() // the caller's transaction may go on
+		return err
+	}
+	after := results[0]
+	untouched := len(after) == 1 && after[0].Row == before.Row
+	if !untouched || before.Err != nil {
+		c.changedAll()
+	}
+	switch u.Action {
+	case statement.Edit, statement.Revive:
+		if len(after) == 1 {
+			return got(after)
+		}
+	case statement.Remove, statement.Purge:
+		if !untouched {
+			return nil // the trigger has its own idea of removal
+		}
+	}
+	return runtime.ErrSkipped
+}

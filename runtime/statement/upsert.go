@@ -1,0 +1,68 @@
+package statement
+
+import (
+	"slices"
+
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// The setting in which [InsertOrLock] leaves the place of the row in its way.
+const (
+	conflictName  = "'hotrepo.conflict'"
+	conflictPlace = "current_setting(" + conflictName + ")::text[]"
+)
+
+// InsertOrLock returns the statements by which actor adds v, unless a row has its
+// values for l. PostgreSQL decides that, after defaults, triggers and rounding, and
+// the row is then locked for [InTheWay]. DO UPDATE could write it at once, but would
+// not say what it had been, and DO NOTHING would not say which it is.
+//
+// The second statement returns the row, if one was added. The third returns a
+// number, which is not 0 if one was in the way.
+func InsertOrLock(t *model.Table, v model.Values, actor any, l *model.Lookup) []Statement {
+	target := make([]string, len(l.On))
+	for i, p := range l.On {
+		if target[i] = p.Quoted; p.Lower {
+			target[i] = "lower(" + p.Quoted + ")"
+		}
+	}
+	// Nothing is set, but to name a key would take a lock that holds up foreign keys.
+	named := l.On[0].Quoted
+	for _, x := range v.Set {
+		if !slices.Contains(l.Used, x.Column) && !slices.Contains(t.Key, x.Column) {
+			named = x.Quoted
+		}
+	}
+	onConflict := " ON CONFLICT (" + commas(target) + ") WHERE " + and(live(t)...) + " DO UPDATE SET " + named + " = t." + named +
+		" WHERE set_config(" + conflictName + ", ARRAY[t.tableoid::text, t.ctid::text]::text, true) IS NULL"
+	return []Statement{
+		{SQL: "SELECT cardinality(set_config(" + conflictName + ", '{}', true)::text[])"},
+		insert(t, []model.Values{v}, actor, onConflict),
+		{SQL: "SELECT cardinality(" + conflictPlace + ")"},
+	}
+}
+
+// InTheWay matches the row that [InsertOrLock] has just locked.
+func InTheWay(*Statement) []string {
+	return []string{"t.tableoid = (" + conflictPlace + ")[1]::oid", "t.ctid = (" + conflictPlace + ")[2]::tid"}
+}
+
+// ByValues matches the row that has, for l's parts, the values that v gives or their
+// defaults. It is nil if one of those is NULL, or not a constant.
+func ByValues(l *model.Lookup, v model.Values) Match {
+	for _, p := range l.On {
+		if f, given := v.Get(p.Column); f.Null || !given && p.DefaultSQL == "" {
+			return nil
+		}
+	}
+	return func(s *Statement) (conditions []string) {
+		for _, p := range l.On {
+			operand := "(" + p.DefaultSQL + ")::" + p.Cast
+			if f, given := v.Get(p.Column); given {
+				operand = s.operand(p.Column, f.Data)
+			}
+			conditions = append(conditions, equals(p, operand))
+		}
+		return conditions
+	}
+}
