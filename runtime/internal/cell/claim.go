@@ -12,10 +12,10 @@ import (
 
 // claim tries for every missing entry. The tokens of those that it gets begin with
 // the nonce that it returns. If ctx ends first, it keeps none.
-func (c *Cache) claim(ctx context.Context, entries []Entry) (nonce string, err error) {
+func (c *Cache) claim(ctx context.Context, entries []Entry) (string, error) {
 	random := make([]byte, NonceSize)
 	_, _ = rand.Read(random) // never fails
-	nonce = string(random)
+	nonce := string(random)
 
 	tried := 0
 	for part := range parts(entries, (*Entry).size) {
