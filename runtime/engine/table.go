@@ -26,9 +26,12 @@ type Table[R, K any] struct {
 // NewTable returns the table that spec describes. encodeID is nil if it has no key.
 func NewTable[R, K any](decode func(string) (R, error), encodeID func(*Key, K), spec Spec) *Table[R, K] {
 	t := model.NewTable(spec)
-	if spec.SQL != (SQL{}) { // its lookups' own SQL cannot be asked for a label that an enum lacks
-		for _, l := range t.Lookups() {
+	for _, l := range t.Lookups() {
+		if spec.SQL != (SQL{}) { // version 1's cannot be asked for a label that an enum lacks
 			l.SQL = statement.Lookup(t, l)
+		}
+		if !slices.Contains(t.Children, l) { // so that its keys outlive a change of plan
+			l.NameAfter(statement.Join(t, l))
 		}
 	}
 	return &Table[R, K]{model: t, decode: decode, encodeID: encodeID}

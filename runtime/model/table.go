@@ -154,8 +154,11 @@ func (l *Lookup) resolve(unique bool, order []Sort) {
 	for _, s := range order {
 		l.Used = append(l.Used, s.Column)
 	}
-	l.Prefix = fmt.Sprintf("\x00%x ", xxhash.Sum64String(l.SQL))
+	l.NameAfter(l.SQL)
 }
+
+// NameAfter sets l's Prefix from a statement that says what it finds.
+func (l *Lookup) NameAfter(sql string) { l.Prefix = fmt.Sprintf("\x00%x ", xxhash.Sum64String(sql)) }
 
 // Admits reports whether a row could have the values of id.
 func (l *Lookup) Admits(id string) bool {

@@ -12,6 +12,17 @@ import (
 // and returns the live rows that match, each followed by the position of its
 // values in the arrays, from 1.
 func Lookup(t *model.Table, l *model.Lookup) string {
+	// A join is planned for ten keys, so it would go on reading the whole of a table
+	// that was small when it was analysed. A subquery with a limit is planned for one.
+	// It needs an index, which a foreign key or a view may not have.
+	if slices.Contains(t.Children, l) || t.View {
+		return Join(t, l)
+	}
+	keys, matches := lookupParts(t, l)
+	return fmt.Sprintf("SELECT t.*, k.n\nFROM %s,\nLATERAL (SELECT%sFROM %s AS t WHERE %s LIMIT 1) AS t", keys, t.Select, t.From, matches)
+}
+
+func lookupParts(t *model.Table, l *model.Lookup) (keys, matches string) {
 	arrays := make([]string, len(l.On))
 	for i := range arrays {
 		arrays[i] = fmt.Sprint("$", i+1)
@@ -20,15 +31,14 @@ func Lookup(t *model.Table, l *model.Lookup) string {
 	for i, p := range l.On {
 		conditions[i] = equals(p, conditions[i])
 	}
-	matches, children := and(append(conditions, live(t)...)...), slices.Contains(t.Children, l)
-	// A join is planned for ten keys, so it would go on reading the whole of a table
-	// that was small when it was analysed. A subquery with a limit is planned for one.
-	// It needs an index, which a foreign key or a view may not have.
-	if !children && !t.View {
-		return fmt.Sprintf("SELECT t.*, k.n\nFROM %s,\nLATERAL (SELECT%sFROM %s AS t WHERE %s LIMIT 1) AS t", keys, t.Select, t.From, matches)
-	}
+	return keys, and(append(conditions, live(t)...)...)
+}
+
+// Join returns what [Lookup] means, with no regard to its plan.
+func Join(t *model.Table, l *model.Lookup) string {
+	keys, matches := lookupParts(t, l)
 	sql := fmt.Sprintf("SELECT%s, k.n\nFROM %s\nJOIN %s AS t ON %s", t.Select, keys, t.From, matches)
-	if children {
+	if slices.Contains(t.Children, l) {
 		order := slices.Clone(t.Order)
 		for _, c := range t.Key {
 			order = append(order, model.Sort{Column: c})
