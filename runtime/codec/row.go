@@ -33,7 +33,15 @@ func (f Field) Append(row []byte) []byte {
 func Frame(row []byte, start int) []byte {
 	var header [binary.MaxVarintLen64]byte
 	n := binary.PutUvarint(header[:], uint64(len(row)-start)+1)
-	return slices.Insert(row, start, header[:n]...)
+	if n > 1 {
+		return slices.Insert(row, start, header[:n]...)
+	}
+	row = append(row, 0) // as most keys are short, this is much of a local hit
+	for i := len(row) - 1; i > start; i-- {
+		row[i] = row[i-1]
+	}
+	row[start] = header[0]
+	return row
 }
 
 // Cut takes the first field off row.

@@ -12,7 +12,8 @@ import (
 // A Column describes one column, whose values are T in Go.
 type Column[T any] struct {
 	*column
-	typ codec.Type[T]
+	typ     codec.Type[T]
+	numeric bool // its values have a limit on their numbers
 }
 
 type column = model.Column
@@ -24,7 +25,7 @@ func NewColumn[T any](name, cast string, typ codec.Type[T], traits Traits) *Colu
 
 // As gives c a go_type.
 func As[T, B any](c *Column[B], typ codec.Type[T]) *Column[T] {
-	typed := &Column[T]{c.column, typ}
+	typed := &Column[T]{c.column, typ, codec.HasNumerics(c.Cast)}
 	c.Format, c.Actor = typ.Format, typed.actor
 	return typed
 }

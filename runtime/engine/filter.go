@@ -80,7 +80,7 @@ var escapeLike = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 func (c *Column[T]) like(f *Filter, before string, text runtime.Opt[string]) {
 	if text, ok := text.Get(); ok {
-		if text, ok := (&Column[string]{c.column, codec.Text}).encode(&f.Errs, text); ok {
+		if text, ok := (&Column[string]{column: c.column, typ: codec.Text}).encode(&f.Errs, text); ok {
 			c.require(f, model.Like, before+escapeLike.Replace(text)+"%")
 		}
 	}

@@ -27,13 +27,15 @@ func (c *Column[T]) Key(k *Key, v T) {
 		encode = c.typ.Encode
 	}
 	data, err := encode(k.data, v)
-	if err == nil && c.Bounded() {
+	if err == nil && c.numeric {
 		err = c.CheckSize(string(data[len(k.data):]))
 	}
-	if _, impossible := errors.AsType[codec.Impossible](err); impossible {
-		k.void = true
-	} else if c.accept(&k.errs, err) {
+	if err == nil {
 		k.data = codec.Frame(data, len(k.data))
+	} else if _, impossible := errors.AsType[codec.Impossible](err); impossible {
+		k.void = true
+	} else {
+		c.accept(&k.errs, err)
 	}
 }
 
@@ -46,7 +48,7 @@ func (c *Column[T]) KeyPtr(k *Key, v *T) {
 	c.Key(k, *v)
 }
 
-func (c *Column[T]) isNull(v T) bool { return c.Is(Nullable) && c.typ.IsNull != nil && c.typ.IsNull(v) }
+func (c *Column[T]) isNull(v T) bool { return c.typ.IsNull != nil && c.Is(Nullable) && c.typ.IsNull(v) }
 
 // whole reports whether k has a value for each part.
 func (k *Key) whole() bool { return !k.void && k.errs == nil }
@@ -68,7 +70,7 @@ var spareKeys = sync.Pool{New: func() any { return new(Key) }}
 
 func takeKey() *Key {
 	k := spareKeys.Get().(*Key)
-	*k = Key{data: k.data[:0]}
+	k.data, k.void, k.errs = k.data[:0], false, nil
 	return k
 }
 

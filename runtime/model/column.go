@@ -72,9 +72,6 @@ func (c *Column) KeyText(field string) string {
 	return key
 }
 
-// Bounded reports whether [Column.CheckSize] can fail.
-func (c *Column) Bounded() bool { return codec.HasNumerics(c.Cast) }
-
 // CheckSize returns an error if fields, which a caller gives together, would cost
 // far more than their length.
 func (c *Column) CheckSize(fields ...string) error { return c.Format.CheckSize(c.Cast, fields...) }

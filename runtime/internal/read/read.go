@@ -41,10 +41,9 @@ func (c *Call) from(s source) reader { return reader{c, s, c.t.shelf(s.kind())} 
 
 // value returns the value of the entry called name.
 func (r reader) value(ctx context.Context, name string) (string, error) {
-	entries := make([]cell.Entry, 1)
-	r.open(&entries[0], name, nil)
-	err := r.get(ctx, entries)
-	return entries[0].Value, err
+	r.open(&r.only[0], name, nil)
+	err := r.get(ctx, r.only[:])
+	return r.only[0].Value, err
 }
 
 // open makes e the entry called name: the local tier's copy, which has no key;

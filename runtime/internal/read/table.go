@@ -82,6 +82,7 @@ type Call struct {
 	cached  bool // it may use the cache at all
 	audited bool
 	mark    local.Mark
+	only    [1]cell.Entry // spares most calls an allocation
 }
 
 // Begin starts a call.
