@@ -10,10 +10,16 @@ func Split(fields []codec.Field, row string) []codec.Field {
 
 // Project appends to out the row of some columns of row.
 func Project(out []byte, row string, columns []*Column) []byte {
-	var stack [32]codec.Field
-	fields := Split(stack[:0], row)
+	next, rest := 0, row
 	for _, c := range columns {
-		out = fields[c.Index].Append(out)
+		if c.Index < next {
+			next, rest = 0, row
+		}
+		var f codec.Field
+		for ; next <= c.Index; next++ {
+			f, rest, _ = codec.Cut(rest)
+		}
+		out = f.Append(out)
 	}
 	return out
 }

@@ -32,6 +32,9 @@ func NewCache(store Store, tasks *task.Group) *Cache {
 // Read fetches the unread entries and their seeds, in one round trip unless they are
 // many or large. Those that ctx leaves no time for stay unread.
 func (c *Cache) Read(ctx context.Context, entries []Entry) {
+	for len(entries) > 0 && entries[0].State != Unread {
+		entries = entries[1:] // with the local tier, that is usually all of them
+	}
 	for part := range parts(entries, (*Entry).size) {
 		c.exchange(ctx, nil, part, Unread)
 	}

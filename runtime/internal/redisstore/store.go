@@ -73,7 +73,7 @@ func (s *Store) Do(ctx context.Context, ops []cell.Op, keys []string, size int, 
 	}
 
 	// The constant sizes keep a common call's bookkeeping on the stack.
-	tickets := append(make([]ticket, 0, 64), make([]ticket, len(keys))...)
+	tickets := append(make([]ticket, 0, 4), make([]ticket, len(keys))...)
 	batches := make([]*batch, 0, 4)
 	var failure error // the other nodes still get their part, which may be a fence
 	for i := range s.lanes {
