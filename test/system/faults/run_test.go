@@ -188,10 +188,12 @@ func (r *run) awaitHealth() {
 // during adds the time that f takes to each of the terms.
 func (r *run) during(f func(), terms ...*history.Spans) {
 	from := history.Now()
+	defer func() { // even if f ends the test
+		for _, spans := range terms {
+			*spans = append(*spans, history.Span{From: from, To: history.Now()})
+		}
+	}()
 	f()
-	for _, spans := range terms {
-		*spans = append(*spans, history.Span{From: from, To: history.Now()})
-	}
 }
 
 // linger lets the workload run for between d and one and a half times that.
@@ -199,15 +201,27 @@ func (r *run) linger(d time.Duration) { time.Sleep(d + time.Duration(r.random.In
 
 func (r *run) inject(f fault) {
 	r.locked(func() { r.said.WriteString(history.Now().String() + " FAULT " + f.name + "\n") })
+	recovered := false
+	defer func() {
+		if !recovered { // the test has failed, and the history may show worse
+			r.judge()
+		}
+	}()
 	f.inject(r)
 	r.faults++
 	r.awaitHealth()
 	r.linger(500 * time.Millisecond)
+	recovered = true
 }
 
 // finish stops the workers and judges the run.
 func (r *run) finish() tally {
 	r.linger(time.Second) // so that every allowance runs out
+	return r.judge()
+}
+
+// judge stops the workers, and checks the history.
+func (r *run) judge() tally {
 	for _, p := range r.workers {
 		r.stop(p)
 	}
