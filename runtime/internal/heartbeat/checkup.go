@@ -66,10 +66,11 @@ func uncaptured(t *reach.Table, found side.Table) error {
 func (c *Checkup) diagnose(catalog side.Catalog) []string {
 	faults := make([]string, len(c.tables))
 	for i, t := range c.tables {
-		switch found := catalog.Tables[i]; {
+		found := catalog.Tables[i]
+		switch err := uncaptured(t, found); {
 		case t.Cache == nil:
-		case uncaptured(t, found) != nil:
-			faults[i] = "it " + uncaptured(t, found).Error()
+		case err != nil:
+			faults[i] = "it " + err.Error()
 		case found.RowSecurity && !slices.Contains(c.secured, t.Name):
 			faults[i] = "it is under row-level security, which a cache hit would bypass; give it cache: false, or name it in runtime.WithoutRowSecurity"
 		case found.Schema != c.Opened.Tables[i].Schema:

@@ -34,9 +34,9 @@ type Heartbeat struct {
 	pulse    side.Pulse
 	pulsedAt time.Duration
 	troubles []error // by server: why it is down
+	failure  error   // of the last beat
 
 	drained atomic.Int64 // when the last drain that left nothing owed began
-	failure atomic.Pointer[error]
 
 	drainer
 	*Checkup
@@ -84,7 +84,9 @@ func (h *Heartbeat) beat(ctx context.Context) {
 	} else if !renewed {
 		h.backend.Trust.Apply(keys.All, trust.Event{Kind: trust.Stalled})
 	}
-	h.failure.Store(&err)
+	h.mu.Lock()
+	h.failure = err
+	h.mu.Unlock()
 	h.notify(down, err)
 }
 

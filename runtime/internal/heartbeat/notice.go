@@ -14,31 +14,28 @@ const tolerance = 1500 * time.Millisecond
 // Off returns why all or part of the cache of the table at index is not being read,
 // and the error behind that if there is one. The reason is empty if it is in full use.
 func (h *Heartbeat) Off(index int) (reason string, cause error) {
-	view := h.member.View()
+	h.mu.Lock()
+	trouble, failure := cmp.Or(h.troubles...), h.failure
+	h.mu.Unlock()
+	view, fault := h.member.View(), h.Fault(index)
 	switch {
 	case h.backend.Tables[index].Cache == nil:
 	case h.backend.Tasks.Closed():
 		return "the DB is closed", nil
-	case h.Fault(index) != "":
-		return h.Fault(index), nil
-	case h.trouble() != nil:
-		return "a Redis server is out of use", h.trouble()
+	case fault != "":
+		return fault, nil
+	case trouble != nil:
+		return "a Redis server is out of use", trouble
 	case view.Elsewhere != 0:
 		return "another process on this database uses another Redis server or database number; unless the cache is being moved, give them all the same", nil
 	case view.Self == nil || h.backend.Trust.Readable(task.Now()) != keys.All:
-		return "the journal is not being drained", *h.failure.Load()
+		return "the journal is not being drained", failure
 	case view.Tables[index].Disputed != 0:
 		return "another process keeps it elsewhere, or not at all; that ends when one of the two has gone, and the writes then running have ended", nil
 	case !view.Tables[index].Planned:
 		return "its lists and lookups wait for the writes that were running when this process started; look for an open transaction in pg_stat_activity", nil
 	}
 	return "", nil
-}
-
-func (h *Heartbeat) trouble() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return cmp.Or(h.troubles...)
 }
 
 // notices are what the log has been told.
