@@ -37,9 +37,7 @@ func Frame(row []byte, start int) []byte {
 		return slices.Insert(row, start, header[:n]...)
 	}
 	row = append(row, 0) // as most keys are short, this is much of a local hit
-	for i := len(row) - 1; i > start; i-- {
-		row[i] = row[i-1]
-	}
+	copy(row[start+1:], row[start:])
 	row[start] = header[0]
 	return row
 }

@@ -24,12 +24,16 @@ func (c *Call) Retry(f func() error) error {
 		c.DB.Pool.Reset()
 		err = f()
 	}
-	// After a column's type has changed, each statement fails once on each connection.
-	for range 2 * c.DB.Pool.Stat().MaxConns() {
-		if pgErr, ok := errors.AsType[*pgconn.PgError](err); !ok || pgErr.Code != "0A000" || pgErr.Routine != "RevalidateCachedQuery" {
-			break
-		}
+	// An outdated statement fails once on each connection.
+	for n := int32(0); outdated(err) && n < 2*c.DB.Pool.Stat().MaxConns(); n++ {
 		err = f()
 	}
 	return err
+}
+
+// outdated reports whether err is from a statement that was prepared before a column's
+// type changed.
+func outdated(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == "0A000" && pgErr.Routine == "RevalidateCachedQuery"
 }

@@ -49,9 +49,11 @@ type Drain struct {
 	snapshot string // set instead of xids for a backlog
 }
 
+func (d *Drain) since() string { return cmp.Or(d.Since, beginning) }
+
 // Read queues the reading of the journal into d.
 func (d *Drain) Read(b *pgx.Batch) {
-	b.Queue(readSQL, cmp.Or(d.Since, beginning), maxBacklog+1).Query(func(rows pgx.Rows) error {
+	b.Queue(readSQL, d.since(), maxBacklog+1).Query(func(rows pgx.Rows) error {
 		var xid, data *string
 		_, err := pgx.ForEachRow(rows, []any{&d.Stamp, &xid, &data}, func() error {
 			if xid != nil {
@@ -70,7 +72,7 @@ func (d *Drain) Overflowed() bool { return len(d.xids) > maxBacklog }
 // each table.
 func (d *Drain) ReadBacklog(b *pgx.Batch) {
 	d.Changes, d.xids = nil, nil
-	b.Queue(backlogSQL, cmp.Or(d.Since, beginning)).Query(func(rows pgx.Rows) error {
+	b.Queue(backlogSQL, d.since()).Query(func(rows pgx.Rows) error {
 		var table string
 		_, err := pgx.ForEachRow(rows, []any{&table, &d.snapshot}, func() error {
 			d.Changes = append(d.Changes, reach.Change{Table: table})
@@ -84,7 +86,7 @@ func (d *Drain) ReadBacklog(b *pgx.Batch) {
 // invalidated on every server.
 func (d *Drain) Delete(b *pgx.Batch) {
 	if d.snapshot != "" {
-		b.Queue(deleteBacklogSQL, cmp.Or(d.Since, beginning), d.snapshot)
+		b.Queue(deleteBacklogSQL, d.since(), d.snapshot)
 	} else {
 		b.Queue(deleteSQL, "{"+strings.Join(slices.Compact(d.xids), ",")+"}")
 	}

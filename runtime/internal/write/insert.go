@@ -83,13 +83,12 @@ func (c *Call) runUnprepared(ctx context.Context, statements ...statement.Statem
 	for _, s := range statements {
 		c.Queries.Add(1)
 		rows, _ := c.in.PG.Query(ctx, s.SQL, append([]any{mode}, s.Args...)...)
-		var scratch []byte
-		records, err := pgx.CollectRows(rows, func(pgx.CollectableRow) (call.Record, error) { return call.Scan(rows, s.Columns, &scratch), nil })
+		written, err := records(rows, s)
 		if err != nil {
 			c.changedAll() // some statements may have run, and the caller's transaction may go on
 			return nil, err
 		}
-		results = append(results, records)
+		results = append(results, written)
 	}
 	if c.Tx == nil {
 		_, err = c.run(ctx) // for what the commit needs to know

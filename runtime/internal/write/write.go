@@ -87,11 +87,9 @@ func (c *Call) run(ctx context.Context, statements ...statement.Statement) ([][]
 		if s.Err != nil {
 			return nil, s.Err
 		}
-		b.Queue(s.SQL, s.Args...).Query(func(rows pgx.Rows) error {
-			for scratch := []byte(nil); rows.Next(); {
-				results[i] = append(results[i], call.Scan(rows, s.Columns, &scratch))
-			}
-			return rows.Err()
+		b.Queue(s.SQL, s.Args...).Query(func(rows pgx.Rows) (err error) {
+			results[i], err = records(rows, s)
+			return err
 		})
 	}
 	if c.Tx == nil {
@@ -110,6 +108,14 @@ func (c *Call) run(ctx context.Context, statements ...statement.Statement) ([][]
 		c.changedAll() // the statements may have run, and the caller's transaction may go on
 	}
 	return results, err
+}
+
+// records reads to the end of the rows that s returned.
+func records(rows pgx.Rows, s statement.Statement) (all []call.Record, err error) {
+	for scratch := []byte(nil); rows.Next(); {
+		all = append(all, call.Scan(rows, s.Columns, &scratch))
+	}
+	return all, rows.Err()
 }
 
 func hasCode(err error, codes ...string) bool {
