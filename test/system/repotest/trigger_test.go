@@ -30,6 +30,26 @@ func TestTriggerThatSkipsAnUpdate(t *testing.T) {
 	equal(w, "what the trigger wrote", must(w.db.Log.Count(w.ctx, LogWhere{})), 2)
 }
 
+func TestTriggerThatSkipsARestoreOrAPurge(t *testing.T) {
+	w := inMemory(t)
+	posts, post := w.db.Post, w.addPost("a")
+	w.check(posts.Remove(w.ctx, post.ID))
+	w.trigger("UPDATE", "post", `RETURN NULL`)
+	w.trigger("DELETE", "post", `RETURN NULL`)
+	w.fails(errOf(posts.Restore(w.ctx, post.ID)), runtime.ErrSkipped)
+	w.fails(posts.Purge(w.ctx, post.ID), runtime.ErrSkipped)
+	misses(w, by(posts.GetByID, post.ID))
+}
+
+func TestTriggerThatRemovesAnEditedRow(t *testing.T) {
+	w := inMemory(t)
+	gauges, row := w.db.Gauge, w.addGauges(1)[0]
+	reads(w, row, by(gauges.GetByID, 1))
+	w.trigger("UPDATE", "gauge", `DELETE FROM gauge WHERE id = OLD.id; RETURN NULL`)
+	w.fails(errOf(gauges.Edit(w.ctx, 1, GaugeEdit{Name: some("a")})), runtime.ErrSkipped)
+	misses(w, by(gauges.GetByID, 1))
+}
+
 func TestTriggerThatSkipsADelete(t *testing.T) {
 	w := inMemory(t)
 	gauges, rows := w.db.Gauge, w.addGauges(4)
