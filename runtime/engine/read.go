@@ -17,16 +17,17 @@ func (t *Table[R, K]) reading(ctx context.Context, s *Session) *read.Call {
 // GetByID returns the live row that has id.
 func (t *Table[R, K]) GetByID(ctx context.Context, s *Session, id K) (R, error) {
 	k := takeKey(s)
-	defer spareKeys.Put(k)
+	var found *local.Copy
 	if t.encodeID(k, id); k.whole() {
-		if found := s.db.tables[t.index].Copy(ctx, s.in, k.data); found != nil {
-			if found.Value != "" && !s.in.Owns(t.model, found.Value) {
-				return t.one("", nil)
-			}
-			return t.fromCopy(found)
-		}
+		found = s.db.tables[t.index].Copy(ctx, s.in, k.data)
 	}
-	return t.getByID(ctx, s, k)
+	if found == nil {
+		return t.getByID(ctx, s, k)
+	}
+	if spareKeys.Put(k); !s.in.Owns(t.model, found.Value) {
+		return t.one("", nil)
+	}
+	return t.fromCopy(found)
 }
 
 // fromCopy decodes a copy only once, if the table's rows can be cloned.
@@ -47,7 +48,7 @@ func (t *Table[R, K]) getByID(ctx context.Context, s *Session, k *Key) (_ R, err
 	c := t.reading(ctx, s)
 	defer c.End(ctx, "GetBy", "ID", &err)
 	id, err := k.id(t.model)
-	if err != nil {
+	if spareKeys.Put(k); err != nil {
 		return t.one("", err)
 	}
 	return t.one(c.Row(ctx, id))

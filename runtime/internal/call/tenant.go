@@ -14,9 +14,9 @@ type Tenant struct {
 	Room  [40]byte // for Field, which then needs no allocation of its own
 }
 
-// Owns reports whether the session may see a row of t, which is not empty.
+// Owns reports whether the session may see a row of t. All may see that there is none.
 func (s Session) Owns(t *model.Table, row string) bool {
-	return t.Tenant == nil || s.Tenant != nil && model.FieldOf(row, t.Tenant).Data == string(s.Tenant.Field)
+	return t.Tenant == nil || row == "" || s.Tenant != nil && model.FieldOf(row, t.Tenant).Data == string(s.Tenant.Field)
 }
 
 // TenantField returns the session's tenant, or [statement.Nobody].

@@ -42,7 +42,8 @@ func (c *Call) lists(ctx context.Context, from listSource, names []string) ([]Li
 	if !c.cached {
 		return from.fetch(ctx, c, r.direct(), names)
 	}
-	hints, entries := r.readAhead(ctx, names)
+	hints := make([]*hint, len(names))
+	entries := r.readAhead(ctx, names, hints)
 	if err := r.settle(ctx, entries[:len(names)]); err != nil {
 		return nil, err
 	}
@@ -75,9 +76,9 @@ func (c *Call) lists(ctx context.Context, from listSource, names []string) ([]Li
 }
 
 // readAhead reads the lists and, in the same round trip, the rows that they had
-// last time. It returns the hints for those, and the entries of lists and rows.
-func (r reader) readAhead(ctx context.Context, names []string) ([]*hint, []cell.Entry) {
-	hints, size := make([]*hint, len(names)), len(names)
+// last time. It sets the hint of each list, and returns the entries of lists and rows.
+func (r reader) readAhead(ctx context.Context, names []string, hints []*hint) []cell.Entry {
+	size := len(names)
 	for i, name := range names {
 		if h, ok := r.t.hints.GetIfPresent(name); ok {
 			hints[i], size = h, size+len(h.members)
@@ -91,7 +92,7 @@ func (r reader) readAhead(ctx context.Context, names []string) ([]*hint, []cell.
 		entries = r.appendRows(ctx, entries, h)
 	}
 	r.DB.Cache.Read(ctx, entries)
-	return hints, entries
+	return entries
 }
 
 func (c *Call) appendRows(ctx context.Context, entries []cell.Entry, h *hint) []cell.Entry {

@@ -128,7 +128,7 @@ func (c *Call) Find(ctx context.Context, l *model.Lookup, ids []string) ([]List,
 }
 
 func (c *Call) find(ctx context.Context, l *model.Lookup, ids []string) (found []List, err error) {
-	r, from := c.from(rows{}), lookup{Lookup: l}
+	r, from := c.from(rows{}), &lookup{Lookup: l}
 	if l.Secret && l.Exact {
 		from.ids = map[string]string{}
 	}

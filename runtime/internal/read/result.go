@@ -119,7 +119,7 @@ func (r reader) result(ctx context.Context, from result) (_ []string, ok bool, e
 	for i, part := range h.parts {
 		c, got := calls[i], members[:len(part.members)]
 		// A row may have been read later than the result, by when its key was another tenant's.
-		others := func(e cell.Entry) bool { return e.Value != "" && !c.Owns(c.t.Table.Table, e.Value) }
+		others := func(e cell.Entry) bool { return !c.Owns(c.t.Table.Table, e.Value) }
 		if err := c.from(rows{}).get(ctx, got); err != nil || c.Tenant != nil && slices.ContainsFunc(got, others) {
 			return nil, false, err
 		}

@@ -41,7 +41,7 @@ func (c *Call) Row(ctx context.Context, id string) (string, error) {
 		return "", nil
 	}
 	row, err := r.value(ctx, id)
-	if row != "" && !c.Owns(c.t.Table.Table, row) { // the entry stays, for its owner
+	if !c.Owns(c.t.Table.Table, row) { // the entry stays, for its owner
 		return "", err
 	}
 	return row, err

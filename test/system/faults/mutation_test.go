@@ -78,7 +78,7 @@ var mutations = []mutation{
 	{"flush_by_a_query", "queries", "write/query.go",
 		`t.Followed() && !t.Captured()`, `t.Captured()`},
 	{"owner_of_a_cached_row", "tenants", "read/row.go",
-		`row != "" && !c.Owns(c.t.Table.Table, row)`, `row == ""`},
+		`!c.Owns(c.t.Table.Table, row)`, `row == ""`},
 	{"seeds_of_a_tenant", "tenants", "../reach/table.go",
 		`t.listScopes = append(t.listScopes, within)`, ``},
 	{"key_of_a_secret", "tenants", "read/lookup.go",
