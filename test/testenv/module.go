@@ -16,9 +16,9 @@ const (
 	// ModulePath is the import path of every [Module].
 	ModulePath = "example.com/app"
 
-	// plainFlags compile the dependencies as "go tool" does, which ignores GOFLAGS, so
-	// that one build serves both. The module's own code is not worth optimizing.
-	plainFlags = "-race=false -trimpath=false -gcflags=all= '-gcflags=" + ModulePath + "/...=-N -l -dwarf=false'"
+	// PlainFlags compile the dependencies as "go tool" does, which ignores GOFLAGS, so
+	// that one build serves both. A module's own code is not worth optimizing.
+	PlainFlags = "-race=false -trimpath=false -gcflags=all= '-gcflags=work=-N -l -dwarf=false' '-ldflags=-s -w'"
 )
 
 // Tests may change folder, so the project is found from where they began.
@@ -86,7 +86,7 @@ func (m *Module) Require(path string) {
 func (m *Module) Command(args ...string) *exec.Cmd {
 	cmd := goCommand(m.Dir, args...)
 	if !m.Race {
-		cmd.Env = append(cmd.Env, "GOFLAGS="+os.Getenv("GOFLAGS")+" "+plainFlags)
+		cmd.Env = append(cmd.Env, plainEnv())
 	}
 	cmd.Env = append(cmd.Env, m.Env...)
 	return cmd
@@ -109,6 +109,8 @@ func goCommand(dir string, args ...string) *exec.Cmd {
 	cmd.Env = append(cmd.Environ(), "GOWORK=off")
 	return cmd
 }
+
+func plainEnv() string { return "GOFLAGS=" + os.Getenv("GOFLAGS") + " " + PlainFlags }
 
 // ReadFile returns a file's text.
 func ReadFile(t testing.TB, path string) string {

@@ -36,7 +36,7 @@ var Release = sync.OnceValues(func() (_ string, err error) {
 // returns the program.
 func BuildOnRelease(path string) (string, error) {
 	program := filepath.Join(releaseDir, filepath.Base(path))
-	return program, run(releaseDir, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./"+path)
+	return program, run(releaseDir, "go", "build", "-buildvcs=false", "-o", program, "./"+path)
 }
 
 // RemoveRelease removes the folder of [Release], if there is one.
@@ -45,7 +45,7 @@ func RemoveRelease() error { return os.RemoveAll(releaseDir) }
 func run(dir, program string, args ...string) error {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOWORK=off")
+	cmd.Env = append(cmd.Environ(), "GOWORK=off", plainEnv())
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
 	}

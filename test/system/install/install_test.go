@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -61,9 +62,9 @@ func publish(t *testing.T, root string) (proxy, repository string) {
 	return proxy, repository
 }
 
-// borrowDependencies returns flags under which app has its tool's dependencies,
-// apart from hotrepo, from their folders in the usual module cache. "go tool" takes
-// no -trimpath, so in any other folder it would spend minutes compiling them again.
+// borrowDependencies returns flags under which app has its tool's dependencies from their
+// folders in the usual module cache, and hotrepo from the checkout. "go tool" takes no
+// -trimpath, so in any other folder it would spend minutes compiling them again.
 func borrowDependencies(t *testing.T, app, cache, usualCache string) (flags string) {
 	t.Helper()
 	mod := testenv.ReadFile(t, filepath.Join(app, "go.mod"))
@@ -72,15 +73,26 @@ func borrowDependencies(t *testing.T, app, cache, usualCache string) (flags stri
 	slices.Sort(modules)
 	for _, line := range slices.Compact(modules) {
 		path, dir, _ := strings.Cut(line, " ")
-		// Only a folder with a go.mod can be a replacement.
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil && path != release.Path {
+		if path == release.Path {
+			expectCheckout(t, dir)
+			mod += fmt.Sprintf("replace %s => %q\n", path, testenv.Root(t))
+		} else if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil { // a replacement needs one
 			mod += fmt.Sprintf("replace %s => %q\n", path, usualCache+strings.TrimPrefix(dir, cache))
 		}
 	}
 	stem := filepath.Join(t.TempDir(), "borrowed")
 	testenv.WriteFile(t, stem+".mod", mod)
 	testenv.WriteFile(t, stem+".sum", testenv.ReadFile(t, filepath.Join(app, "go.sum")))
-	return "-modcacherw '-modfile=" + stem + ".mod'"
+	return testenv.PlainFlags + " -modcacherw '-modfile=" + stem + ".mod'"
+}
+
+// expectCheckout checks that the product's folders in a download have the checkout's files,
+// byte for byte, so that to build one is to build the other.
+func expectCheckout(t *testing.T, download string) {
+	t.Helper()
+	for _, path := range []string{"go.mod", "cmd", "generator", "runtime", "templates"} {
+		execute(t, download, "diff", "-rN", path, filepath.Join(testenv.Root(t), path))
+	}
 }
 
 // startAfresh gives the test a module cache of its own, to be filled from the usual one.
@@ -106,6 +118,7 @@ func TestInstall(t *testing.T) {
 
 	t.Run("tutorial", func(t *testing.T) { followTutorial(t, "file://"+proxy+","+dependencies, cache, usualCache) })
 
+	app := t.TempDir() // the same for each source, so that its code is compiled once
 	for source, env := range map[string]map[string]string{
 		"zip": {"GOPROXY": "file://" + proxy + "," + dependencies},
 		"git": {
@@ -123,7 +136,9 @@ func TestInstall(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			app := t.TempDir()
+			if err := errors.Join(os.RemoveAll(app), os.Mkdir(app, 0o700)); err != nil {
+				t.Fatal(err)
+			}
 			goCommand := func(args string) string { return execute(t, app, "go", strings.Fields(args)...) }
 			goCommand("mod init example.com/app")
 			goCommand("get -tool " + release.Path + "/cmd/hotrepo@latest")
