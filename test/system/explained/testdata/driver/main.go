@@ -29,7 +29,9 @@ func main() {
 	ctx := context.Background()
 	var answer reply
 	db := must(store.Open(ctx, must(pgxpool.New(ctx, os.Args[1])), redis.NewClient(&redis.Options{Addr: os.Args[2]}),
-		runtime.WithObserver(func(_ context.Context, e runtime.Event) { answer.Invalidated = append(answer.Invalidated, e.Invalidated...) })))
+		runtime.WithObserver(func(_ context.Context, e runtime.Event) {
+			answer.Invalidated = append(answer.Invalidated, e.Invalidated...)
+		})))
 	defer db.Close()
 	for in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout); in.More(); answer = (reply{}) {
 		var r request
