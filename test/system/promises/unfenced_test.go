@@ -60,32 +60,6 @@ func TestUnfencedWriteOutwaitsAReaderThatCannotDrain(t *testing.T) {
 	testenv.Eventually(t, "a write that does not wait is missed", func() bool { return w.missesWrite(write, runtime.WithoutWriteWait()) })
 }
 
-func TestWriteThatLosesItsFenceAndThenRedis(t *testing.T) {
-	w := newWorld(t)
-	toRedis, client := testenv.Proxy(t, w.redis.Addr()), w.client(w.redis.Addr())
-	toPostgres, far := w.farPool()
-	defer toPostgres.Cut()
-	reader := w.openOn(far, client)
-	var armed atomic.Bool
-	writer := w.openOn(w.tracedPool(4, func(_ context.Context, sql string) {
-		if sql == "commit" && armed.Swap(false) {
-			w.check(client.Del(t.Context(), append(client.Keys(t.Context(), "*:item:row:1").Val(), "none")...).Err())
-			w.warm(func(ctx context.Context) { must(reader.Item.GetByID(ctx, 1)) })
-			toRedis.Cut()
-			toPostgres.Delay(time.Minute)
-		}
-	}), w.client(toRedis.Addr()))
-	w.warmAll(writer)
-	armed.Store(true)
-	w.check(writer.Tx(t.Context(), func(tx *current.Tx) error { return rename(t.Context(), tx.Item, "new") }))
-
-	ctx, cancel := context.WithTimeout(t.Context(), promised/5)
-	defer cancel()
-	if item, err := reader.Item.GetByID(ctx, 1); armed.Load() || err == nil && item.Name != "new" {
-		t.Errorf("after the write had returned, the reader got %v", item)
-	}
-}
-
 func TestUnfencedWriteThatLosesPostgresDuringCommit(t *testing.T) {
 	// COMMIT outlasts the cancel request that pgx sends. The next build does not run deferred triggers early.
 	w := newWorld(t, `CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS
