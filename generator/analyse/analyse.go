@@ -20,8 +20,10 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/hotrepo/hotrepo/generator/lock"
+	"github.com/hotrepo/hotrepo/generator/outline"
 	"github.com/hotrepo/hotrepo/generator/queryfile"
 	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
 // ErrNotAllowed means that the connection cannot create a temporary function.
@@ -31,11 +33,11 @@ var ErrNotAllowed = errors.New("queries are analysed in a temporary function, so
 // beside a lock of the others. A star that built has spelled out gains no new column, so
 // that the answer is about the SQL that is running.
 func Queries(ctx context.Context, conn *pgx.Conn, s *schema.Schema, sources []*queryfile.Query, built map[string]*lock.Query) (*lock.File, error) {
-	db := newDatabase(ctx, conn, s)
+	db, tables := newDatabase(ctx, conn, s), outline.New(s).ForTriggers()
 	f := &lock.File{Version: lock.Version, Tables: map[string]string{}, Queries: map[string]*lock.Query{}}
 	var mistakes schema.Errors
 	for _, source := range sources {
-		a := &analysis{database: db, source: source}
+		a := &analysis{database: db, reach: tables, source: source}
 		err := a.run(cmp.Or(built[source.Name], new(lock.Query)).Stars)
 		if db.err != nil {
 			return nil, fmt.Errorf("analysing %s: %w", source.Name, db.err)
@@ -60,6 +62,7 @@ func Queries(ctx context.Context, conn *pgx.Conn, s *schema.Schema, sources []*q
 type analysis struct {
 	*database
 	lock.Query
+	reach  reach.Schema
 	source *queryfile.Query
 
 	uses       map[*relation]bool
@@ -118,7 +121,7 @@ func (a *analysis) run(built []string) *schema.Error {
 // open begins again with the statement of d.
 func (a *analysis) open(d description) *level {
 	*a = analysis{
-		database: a.database, source: a.source,
+		database: a.database, reach: a.reach, source: a.source,
 		uses: map[*relation]bool{}, entered: map[*function]bool{}, links: map[int][]link{}, callers: map[int]string{}, keyed: map[int]*scan{},
 		viewed: map[*relation]map[int]bool{},
 	}

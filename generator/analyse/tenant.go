@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hotrepo/hotrepo/generator/catalog"
 	"github.com/hotrepo/hotrepo/generator/pgtree"
 	"github.com/hotrepo/hotrepo/generator/queryfile"
 	"github.com/hotrepo/hotrepo/generator/schema"
@@ -133,7 +132,7 @@ func (c confinement) write(l *level) {
 	}
 	if s.exempt = adds; s.tenant() > 0 {
 		c.ownRows(l, s, adds)
-	} else if child := c.cascade(s.declared, l.changes(s), map[*schema.ForeignKey]bool{}); child != nil {
+	} else if child := c.reach[s.declared.Name.String()].TenantCascade(l.changes(s)); child != nil {
 		c.leak("changes %s, which all tenants share, and that can cascade to %s", s.name, child.Name)
 	}
 	for _, fk := range s.declared.ForeignKeys {
@@ -159,39 +158,23 @@ func (c confinement) write(l *level) {
 	}
 }
 
-// changes returns whether l can update a column of s, or given nil, delete a row.
-func (l *level) changes(s *scan) func(*schema.Column) bool {
+// changes returns the columns of s that l can update, and "" if it can delete a row.
+func (l *level) changes(s *scan) (columns []string) {
 	const update, insert = 2, 3
-	command := l.node.Int("commandType")
-	return func(c *schema.Column) bool {
-		if c == nil {
-			return command != update && command != insert
-		}
-		assignments := l.assignments()
-		if command == insert {
-			assignments = l.node.Get("onConflict").List("onConflictSet")
-		}
-		return slices.ContainsFunc(assignments, func(t *pgtree.Node) bool { return t.Int("resno") == s.number(c) || c.Generated != "" })
+	assignments := l.assignments()
+	switch l.node.Int("commandType") {
+	case update:
+	case insert:
+		assignments = l.node.Get("onConflict").List("onConflictSet")
+	default:
+		columns = []string{""}
 	}
-}
-
-// cascade returns a table of tenants' rows to which foreign keys carry changes of t, or nil.
-func (c confinement) cascade(t *schema.Table, changes func(*schema.Column) bool, seen map[*schema.ForeignKey]bool) *schema.Table {
-	for _, child := range c.schema.Tables {
-		for _, fk := range child.ForeignKeys {
-			if fk.Parent != t || seen[fk] ||
-				(!changes(nil) || !catalog.Changes(fk.OnDelete)) && (!slices.ContainsFunc(fk.References, changes) || !catalog.Changes(fk.OnUpdate)) {
-				continue
-			}
-			if seen[fk] = true; child.Tenant() != nil {
-				return child
-			}
-			if reached := c.cascade(child, func(*schema.Column) bool { return true }, seen); reached != nil {
-				return reached
-			}
+	for _, c := range s.declared.Columns {
+		if slices.ContainsFunc(assignments, func(t *pgtree.Node) bool { return t.Int("resno") == s.number(c) || c.Generated != "" }) {
+			columns = append(columns, c.Name)
 		}
 	}
-	return nil
+	return columns
 }
 
 // ownRows checks that the rows which l adds, moves or overwrites are the tenant's.

@@ -180,5 +180,6 @@ func cascadeLiteral(l model.Cascade) jen.Code {
 	fs.add(true, "Columns", stringSlice(l.Columns))
 	fs.add(l.OnDelete != 0, "OnDelete", engine(effects[l.OnDelete]))
 	fs.add(l.OnUpdate != 0, "OnUpdate", engine(effects[l.OnUpdate]))
+	fs.add(l.Generated, "Generated", jen.True())
 	return jen.Values(fs...)
 }

@@ -120,7 +120,7 @@ func (t *Table) references() (references []model.Reference) {
 			continue
 		}
 		r := model.Reference{Columns: namesOf(fk.Columns), Parent: fk.Parent.Name.SQL(), Tenant: schema.Quote(fk.Parent.Tenant().Name)}
-		r.Generated = slices.ContainsFunc(fk.Columns, func(c *schema.Column) bool { return c.Generated != "" })
+		r.Generated = anyGenerated(fk.Columns)
 		for _, c := range fk.References {
 			r.References = append(r.References, schema.Quote(c.Name))
 		}
@@ -171,6 +171,10 @@ func (t *Table) listed(described *model.Table) []*schema.Column {
 	return columns
 }
 
+func anyGenerated(columns []*schema.Column) bool {
+	return slices.ContainsFunc(columns, func(c *schema.Column) bool { return c.Generated != "" })
+}
+
 // cascades returns the table's foreign keys that have an action.
 func (t *Table) cascades() (cascades []model.Cascade) {
 	acts := func(a schema.Action) bool { return a != schema.NoAction && a != schema.Restrict }
@@ -182,7 +186,7 @@ func (t *Table) cascades() (cascades []model.Cascade) {
 			c.OnDelete = model.Updates
 		}
 		if acts(fk.OnUpdate) {
-			c.OnUpdate = model.Updates
+			c.OnUpdate, c.Generated = model.Updates, anyGenerated(fk.References)
 		}
 		if acts(fk.OnDelete) || acts(fk.OnUpdate) {
 			cascades = append(cascades, c)

@@ -58,6 +58,7 @@ type Cascade struct {
 	References         []string
 	Columns            []string
 	OnDelete, OnUpdate Effect
+	Generated          bool // PostgreSQL computes one of References, so any update of Parent may change it
 }
 
 // A Reference is a foreign key that PostgreSQL would let refer to another tenant's row.

@@ -21,9 +21,17 @@ func (t *Table) Cascaded(c Change) (tables []string) {
 	return slices.Compact(tables)
 }
 
-// CascadesToTenants reports whether an update of the column, or a delete if it is "", can change a tenant's row.
-func (t *Table) CascadesToTenants(column string) bool {
-	return slices.ContainsFunc(t.cascades[column], func(child string) bool { return t.schema[child].Tenant != nil })
+// TenantCascade returns a table of tenants' rows that foreign keys may change because of an
+// update of one of columns, in which "" stands for a delete. It returns nil if there is none.
+func (t *Table) TenantCascade(columns []string) *Table {
+	for _, column := range columns {
+		for _, child := range t.links.follow(event{t.Name, column}) {
+			if t.schema[child].Tenant != nil {
+				return t.schema[child]
+			}
+		}
+	}
+	return nil
 }
 
 // links holds the foreign keys that have an action, by their parent's name.
@@ -63,7 +71,8 @@ func (ls links) follow(first event) []string {
 			case e.column == "" && l.OnDelete == model.Deletes:
 				reached[l.child] = true
 				visit(event{table: l.child})
-			case e.column == "" && l.OnDelete == model.Updates, l.OnUpdate != 0 && slices.Contains(l.References, e.column):
+			case e.column == "" && l.OnDelete == model.Updates,
+				e.column != "" && l.OnUpdate != 0 && (l.Generated || slices.Contains(l.References, e.column)):
 				reached[l.child] = true
 				for _, column := range l.Columns {
 					visit(event{l.child, column})

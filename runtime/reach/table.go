@@ -25,6 +25,7 @@ type Table struct {
 	Parents []string        // the tables whose writes can cascade to this one
 
 	schema             Schema
+	links              links
 	listed             []*model.Column
 	listScopes, scopes [][]*model.Column // the columns of each scope of lists, and of queries too
 	queried            map[seed]bool     // the seeds that only queries depend on
@@ -39,7 +40,7 @@ type Table struct {
 func New(tables []*model.Table, reads ...model.Read) Schema {
 	s, links := Schema{}, links{}
 	for _, t := range tables {
-		s[t.Name] = &Table{Table: t, schema: s, queried: map[seed]bool{}}
+		s[t.Name] = &Table{Table: t, schema: s, links: links, queried: map[seed]bool{}}
 		for _, c := range t.Cascades {
 			links[c.Parent] = append(links[c.Parent], link{c, t.Name})
 		}

@@ -46,7 +46,14 @@ func (c *Call) confine(u *statement.Update) error {
 	if c.Tenant == nil || c.Table.Tenant != nil {
 		return nil
 	}
-	if c.deletes && c.Table.CascadesToTenants("") || slices.ContainsFunc(u.Set, func(v model.Value) bool { return c.Table.CascadesToTenants(v.Name) }) {
+	var changed []string
+	if c.deletes {
+		changed = append(changed, "")
+	}
+	for _, v := range u.Set {
+		changed = append(changed, v.Name)
+	}
+	if c.Table.TenantCascade(changed) != nil {
 		return errors.New("all tenants share the row, and this would cascade to any tenant's; call it outside ForTenant")
 	}
 	return nil

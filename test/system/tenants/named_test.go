@@ -1,6 +1,7 @@
 package tenants
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -28,6 +29,33 @@ func TestNoCascadeFromASharedRow(t *testing.T) {
 	}
 	must(db.ForTenant("acme").Member.GetByID(ctx, 1))
 	check(db.Org.Remove(ctx, "acme"))
+}
+
+// A zone's code cascades to its orgs, which changes their hosts, which cascade to their members.
+func TestCascadeThroughAGeneratedColumn(t *testing.T) {
+	db := openNamed(t, `INSERT INTO zone VALUES (1, 'eu'), (2, 'us');
+		UPDATE org SET zone = 'eu'; UPDATE member SET host = org_id || '.eu'`)
+	acme, bolt := db.ForTenant("acme"), db.ForTenant("bolt")
+	rename := named.ZoneEdit{Code: runtime.Some("uk")}
+	for _, said := range []string{
+		told(bolt.Zone.Edit(ctx, 1, rename)),
+		told(bolt.Org.Edit(ctx, "acme", named.OrgEdit{Zone: runtime.Some(new("us"))})),
+	} {
+		if !strings.Contains(said, "outside ForTenant") {
+			t.Errorf("a tenant was told %s", said)
+		}
+	}
+
+	var source runtime.Source
+	observed := runtime.Observe(ctx, func(_ context.Context, e runtime.Event) { source = e.Source })
+	testenv.Eventually(t, "the member is cached", func() bool {
+		must(acme.Member.GetByID(observed, 1))
+		return source != runtime.SourceDatabase
+	})
+	must(db.Zone.Edit(ctx, 1, rename))
+	if host := *must(acme.Member.GetByID(ctx, 1)).Host; host != "acme.uk" {
+		t.Errorf("the member's host is %s, want acme.uk", host)
+	}
 }
 
 func TestNoReferenceThroughAGeneratedColumn(t *testing.T) {

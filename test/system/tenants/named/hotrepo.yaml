@@ -2,10 +2,17 @@ version: 1
 package: named
 rest: false
 tables:
+  zone:
+    primary_key: id
+    columns:
+      id:   bigint
+      code: {type: text, unique: true}
   org:
     primary_key: id
     columns:
-      id: {type: varchar(4), go_type: OrgID}
+      id:   {type: varchar(4), go_type: OrgID}
+      zone: {type: text, nullable: true, references: zone.code, on_update: cascade}
+      host: {type: text, nullable: true, generated: id || '.' || zone, unique: true}
   member:
     primary_key: id
     columns:
@@ -14,3 +21,4 @@ tables:
       token:  {type: text, secret: true}
       given:  {type: bigint, nullable: true}
       boss:   {type: bigint, nullable: true, generated: given + 0, references: member.id}
+      host:   {type: text, nullable: true, references: org.host, on_update: cascade}

@@ -49,6 +49,7 @@ func hotrepoCache(own ...func(*engine.Cache)) *engine.Cache {
 
 var hotrepoSchema = engine.NewSchema(
 	"hotrepo:named",
+	zoneTable,
 	orgTable,
 	memberTable,
 )
@@ -56,16 +57,22 @@ var hotrepoSchema = engine.NewSchema(
 // Repositories has a repository for each table that the tenants share. A [DB] and a [Tx]
 // both embed it.
 type Repositories struct {
+	Zone ZoneRepository
+
 	Org OrgRepository
 }
 
 func hotrepoRepositories(s *engine.Session) (r Repositories) {
+	r.Zone = zoneRepo{s}
 	r.Org = orgRepo{s}
 	return r
 }
 
 // session returns that of any of r that is no test double, or nil.
 func (r *Repositories) session() *engine.Session {
+	if repo, ok := r.Zone.(zoneRepo); ok {
+		return repo.s
+	}
 	if repo, ok := r.Org.(orgRepo); ok {
 		return repo.s
 	}
@@ -171,12 +178,15 @@ type TenantKey = OrgID
 
 // TenantRepositories has a repository for each table, confined to one tenant's rows.
 type TenantRepositories struct {
+	Zone ZoneRepository
+
 	Org OrgRepository
 
 	Member MemberRepository
 }
 
 func hotrepoTenantRepositories(s *engine.Session) (r TenantRepositories) {
+	r.Zone = zoneRepo{s}
 	r.Org = orgRepo{s}
 	r.Member = memberRepo{s}
 	return r
@@ -184,6 +194,9 @@ func hotrepoTenantRepositories(s *engine.Session) (r TenantRepositories) {
 
 // session returns that of any of r that is no test double, or nil.
 func (r *TenantRepositories) session() *engine.Session {
+	if repo, ok := r.Zone.(zoneRepo); ok {
+		return repo.s
+	}
 	if repo, ok := r.Org.(orgRepo); ok {
 		return repo.s
 	}

@@ -23,6 +23,8 @@ type Member struct {
 
 	// Boss is computed by PostgreSQL.
 	Boss *int64 `json:"boss"`
+
+	Host *string `json:"host"`
 }
 
 // MemberID is the type of a row's id.
@@ -40,6 +42,8 @@ type MemberAdd struct {
 	Token string `json:"-"`
 
 	Given *int64 `json:"given"`
+
+	Host *string `json:"host"`
 }
 
 // MemberEdit is a change to a row. Only the fields that are given are written.
@@ -47,6 +51,11 @@ type MemberEdit struct {
 	Token runtime.Opt[string] `json:"-"`
 
 	Given runtime.Opt[*int64] `json:"given,omitzero"`
+
+	// Host invalidates, if the value changes:
+	//   - lists of AllTenants that use host
+	//   - lists of its org_id that use host
+	Host runtime.Opt[*string] `json:"host,omitzero"`
 }
 
 // MemberWhere selects the rows that meet every condition that is given.
@@ -97,6 +106,10 @@ type MemberRepository interface {
 	LoadBoss(ctx context.Context, rows []Member) ([]*Member, error)
 	// ListByBoss returns, for each of parents, the rows that refer to it, in the default order.
 	ListByBoss(ctx context.Context, parents []Member) ([][]Member, error)
+	// LoadHost returns, for each of rows, the row of org that it refers to, or nil.
+	LoadHost(ctx context.Context, rows []Member) ([]*Org, error)
+	// ListByHost returns, for each of parents, the rows that refer to it, in the default order.
+	ListByHost(ctx context.Context, parents []Org) ([][]Member, error)
 	// Add inserts a row, and returns it as stored.
 	// It invalidates:
 	//   - the row
@@ -193,6 +206,14 @@ func (r memberRepo) ListByBoss(ctx context.Context, parents []Member) ([][]Membe
 	return memberToBoss.Children(ctx, r.s, parents)
 }
 
+func (r memberRepo) LoadHost(ctx context.Context, rows []Member) ([]*Org, error) {
+	return memberToHost.Parents(ctx, r.s, rows)
+}
+
+func (r memberRepo) ListByHost(ctx context.Context, parents []Org) ([][]Member, error) {
+	return memberToHost.Children(ctx, r.s, parents)
+}
+
 func (r memberRepo) Add(ctx context.Context, add MemberAdd) (Member, error) {
 	return memberTable.Add(ctx, r.s, add.values())
 }
@@ -227,6 +248,7 @@ const memberColumnsSQL = `
 	, NULL::text
 	, t."given"
 	, t."boss"
+	, t."host"
 `
 
 const memberSecretsSQL = `
@@ -247,15 +269,22 @@ FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k (v1, v2, n)
 JOIN "member" AS t ON t."boss" = k.v1::bigint AND t."org_id" = k.v2::varchar
 ORDER BY t."id"`
 
+const memberUnderHostSQL = `SELECT` + memberColumnsSQL + `, k.n
+FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k (v1, v2, n)
+JOIN "member" AS t ON t."host" = k.v1::text AND t."org_id" = k.v2::varchar
+ORDER BY t."id"`
+
 var memberColID = engine.NewColumn("id", "bigint", codec.Int64, engine.Ordinary)
 var memberColOrgID = engine.As(engine.NewColumn("org_id", "varchar", codec.Text, engine.Listed|engine.Tenant).MaxLength(4), codec.Convert(codec.Text, func(v string) OrgID { return OrgID(v) }, func(v OrgID) string { return string(v) }))
 var memberColToken = engine.NewColumn("token", "text", codec.Text, engine.Secret)
 var memberColGiven = engine.NewColumn("given", "bigint", codec.Int64, engine.Nullable)
 var memberColBoss = engine.NewColumn("boss", "bigint", codec.Int64, engine.Nullable|engine.Listed)
+var memberColHost = engine.NewColumn("host", "text", codec.Text, engine.Nullable|engine.Listed)
 
 var memberByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{memberColID}, SQL: memberByIDSQL}
 var memberUnderOrg = &engine.Lookup{Name: "Org", Parts: []engine.Ref{memberColOrgID}, SQL: memberUnderOrgSQL}
 var memberUnderBoss = &engine.Lookup{Name: "Boss", Parts: []engine.Ref{memberColBoss}, SQL: memberUnderBossSQL}
+var memberUnderHost = &engine.Lookup{Name: "Host", Parts: []engine.Ref{memberColHost}, SQL: memberUnderHostSQL}
 
 var memberTable = engine.NewTable(memberDecode, memberEncodeID, engine.Spec{
 	Name:          "member",
@@ -268,14 +297,17 @@ var memberTable = engine.NewTable(memberDecode, memberEncodeID, engine.Spec{
 		memberColToken,
 		memberColGiven,
 		memberColBoss,
+		memberColHost,
 	},
 	ByID: memberByID,
 	Children: []*engine.Lookup{
 		memberUnderOrg,
 		memberUnderBoss,
+		memberUnderHost,
 	},
 	Cascades: []engine.Cascade{
 		{Parent: "org", References: []string{"id"}, Columns: []string{"org_id"}, OnDelete: engine.Deletes},
+		{Parent: "org", References: []string{"host"}, Columns: []string{"host"}, OnUpdate: engine.Updates, Generated: true},
 	},
 	References: []engine.Reference{
 		{Columns: []string{"boss"}, Parent: `"member"`, References: []string{`"id"`}, Tenant: `"org_id"`, Generated: true},
@@ -301,6 +333,15 @@ var memberToBoss = engine.Relation[Member, Member]{
 	}),
 }
 
+var memberToHost = engine.Relation[Member, Org]{
+	Child: memberTable.End(memberUnderHost, func(k *engine.Key, row Member) {
+		memberColHost.KeyPtr(k, row.Host)
+	}),
+	Parent: orgTable.End(orgByHost, func(k *engine.Key, row Org) {
+		orgColHost.KeyPtr(k, row.Host)
+	}),
+}
+
 func memberDecode(data string) (row Member, _ error) {
 	r := engine.NewRow(data)
 	row.ID = memberColID.Read(&r)
@@ -308,6 +349,7 @@ func memberDecode(data string) (row Member, _ error) {
 	r.Skip()
 	row.Given = memberColGiven.ReadPtr(&r)
 	row.Boss = memberColBoss.ReadPtr(&r)
+	row.Host = memberColHost.ReadPtr(&r)
 	return row, r.Err()
 }
 
@@ -349,6 +391,7 @@ func (a *MemberAdd) values() (v engine.Values) {
 	memberColID.Set(&v, a.ID)
 	memberColToken.Set(&v, a.Token)
 	memberColGiven.SetPtr(&v, a.Given)
+	memberColHost.SetPtr(&v, a.Host)
 	return v
 }
 
@@ -361,6 +404,7 @@ func (a *MemberAdd) UnmarshalJSON(data []byte) error {
 func (e *MemberEdit) values() (v engine.Values) {
 	memberColToken.SetOpt(&v, e.Token)
 	memberColGiven.SetOptPtr(&v, e.Given)
+	memberColHost.SetOptPtr(&v, e.Host)
 	return v
 }
 

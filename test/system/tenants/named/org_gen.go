@@ -14,16 +14,27 @@ import (
 // Org is a row of org.
 type Org struct {
 	ID OrgID `json:"id"`
+
+	Zone *string `json:"zone"`
+
+	// Host is computed by PostgreSQL.
+	Host *string `json:"host"`
 }
 
 // OrgAdd is a row to add.
 type OrgAdd struct {
 	// ID must be at most 4 characters long.
 	ID OrgID `json:"id"`
+
+	Zone *string `json:"zone"`
 }
 
 // OrgEdit is a change to a row. Only the fields that are given are written.
-type OrgEdit struct{}
+type OrgEdit struct {
+	// Zone invalidates, if the value changes:
+	//   - all lists that use zone
+	Zone runtime.Opt[*string] `json:"zone,omitzero"`
+}
 
 // OrgWhere selects the rows that meet every condition that is given.
 type OrgWhere struct{}
@@ -55,6 +66,8 @@ type OrgRepository interface {
 	GetByID(ctx context.Context, id OrgID) (Org, error)
 	// GetByIDs returns the rows in the order asked, and leaves out missing ones.
 	GetByIDs(ctx context.Context, ids []OrgID) ([]Org, error)
+	// GetByHost returns the row that has this host, or runtime.ErrNotFound.
+	GetByHost(ctx context.Context, host string) (Org, error)
 	// GetForUpdate returns the row and locks it. It is an error outside a transaction.
 	GetForUpdate(ctx context.Context, id OrgID, options ...runtime.RowOption) (Org, error)
 	// List returns one page of rows.
@@ -63,9 +76,14 @@ type OrgRepository interface {
 	Count(ctx context.Context, where OrgWhere) (int64, error)
 	// All yields each row that matches, from PostgreSQL, and ends at the first error.
 	All(ctx context.Context, where OrgWhere) iter.Seq2[Org, error]
+	// LoadZone returns, for each of rows, the row of zone that it refers to, or nil.
+	LoadZone(ctx context.Context, rows []Org) ([]*Zone, error)
+	// ListByZone returns, for each of parents, the rows that refer to it, in the default order.
+	ListByZone(ctx context.Context, parents []Zone) ([][]Org, error)
 	// Add inserts a row, and returns it as stored.
 	// It invalidates:
 	//   - the row
+	//   - GetByHost of its values
 	//   - all lists
 	Add(ctx context.Context, add OrgAdd) (Org, error)
 	// AddMany inserts all of the rows or none, and returns them in order.
@@ -77,6 +95,8 @@ type OrgRepository interface {
 	// Edit changes the row and returns it, or runtime.ErrNotFound.
 	// It invalidates what its fields' comments say, and:
 	//   - the row
+	//   - GetByHost of its values, if host changes
+	//   - all of member, by cascade, if host changes
 	Edit(ctx context.Context, id OrgID, edit OrgEdit) (Org, error)
 	// Remove deletes the row, or returns runtime.ErrNotFound.
 	// It invalidates what Add does.
@@ -106,6 +126,12 @@ func (r orgRepo) GetByIDs(ctx context.Context, ids []OrgID) ([]Org, error) {
 	return orgTable.GetByIDs(ctx, r.s, ids)
 }
 
+func (r orgRepo) GetByHost(ctx context.Context, host string) (Org, error) {
+	var k engine.Key
+	orgColHost.Key(&k, host)
+	return orgTable.GetBy(ctx, r.s, orgByHost, k)
+}
+
 func (r orgRepo) GetForUpdate(ctx context.Context, id OrgID, options ...runtime.RowOption) (Org, error) {
 	return orgTable.GetForUpdate(ctx, r.s, id, options)
 }
@@ -123,6 +149,14 @@ func (r orgRepo) Count(ctx context.Context, where OrgWhere) (int64, error) {
 
 func (r orgRepo) All(ctx context.Context, where OrgWhere) iter.Seq2[Org, error] {
 	return orgTable.All(ctx, r.s, where.filter())
+}
+
+func (r orgRepo) LoadZone(ctx context.Context, rows []Org) ([]*Zone, error) {
+	return orgToZone.Parents(ctx, r.s, rows)
+}
+
+func (r orgRepo) ListByZone(ctx context.Context, parents []Zone) ([][]Org, error) {
+	return orgToZone.Children(ctx, r.s, parents)
 }
 
 func (r orgRepo) Add(ctx context.Context, add OrgAdd) (Org, error) {
@@ -155,15 +189,30 @@ func (r orgRepo) Flush(ctx context.Context) error {
 
 const orgColumnsSQL = `
 	  CAST(t."id" AS text)
+	, t."zone"
+	, t."host"
 `
 
 const orgByIDSQL = `SELECT t.*, k.n
 FROM unnest((SELECT $1::text[])) WITH ORDINALITY AS k (v1, n),
 LATERAL (SELECT` + orgColumnsSQL + `FROM "org" AS t WHERE t."id" = k.v1::varchar LIMIT 1) AS t`
 
+const orgByHostSQL = `SELECT t.*, k.n
+FROM unnest((SELECT $1::text[])) WITH ORDINALITY AS k (v1, n),
+LATERAL (SELECT` + orgColumnsSQL + `FROM "org" AS t WHERE t."host" = k.v1::text LIMIT 1) AS t`
+
+const orgUnderZoneSQL = `SELECT` + orgColumnsSQL + `, k.n
+FROM unnest($1::text[]) WITH ORDINALITY AS k (v1, n)
+JOIN "org" AS t ON t."zone" = k.v1::text
+ORDER BY t."id"`
+
 var orgColID = engine.As(engine.NewColumn("id", "varchar", codec.Text, engine.Ordinary).MaxLength(4), codec.Convert(codec.Text, func(v string) OrgID { return OrgID(v) }, func(v OrgID) string { return string(v) }))
+var orgColZone = engine.NewColumn("zone", "text", codec.Text, engine.Nullable|engine.Listed)
+var orgColHost = engine.NewColumn("host", "text", codec.Text, engine.Nullable)
 
 var orgByID = &engine.Lookup{Name: "ID", Parts: []engine.Ref{orgColID}, SQL: orgByIDSQL}
+var orgByHost = &engine.Lookup{Name: "Host", Parts: []engine.Ref{orgColHost}, SQL: orgByHostSQL}
+var orgUnderZone = &engine.Lookup{Name: "Zone", Parts: []engine.Ref{orgColZone}, SQL: orgUnderZoneSQL}
 
 var orgTable = engine.NewTable(orgDecode, orgEncodeID, engine.Spec{
 	Name:   "org",
@@ -171,14 +220,36 @@ var orgTable = engine.NewTable(orgDecode, orgEncodeID, engine.Spec{
 	Select: orgColumnsSQL,
 	Columns: []engine.Ref{
 		orgColID,
+		orgColZone,
+		orgColHost,
 	},
-	ByID:  orgByID,
+	ByID: orgByID,
+	Unique: []*engine.Lookup{
+		orgByHost,
+	},
+	Children: []*engine.Lookup{
+		orgUnderZone,
+	},
+	Cascades: []engine.Cascade{
+		{Parent: "zone", References: []string{"code"}, Columns: []string{"zone"}, OnUpdate: engine.Updates},
+	},
 	Cache: hotrepoCache(),
 })
+
+var orgToZone = engine.Relation[Org, Zone]{
+	Child: orgTable.End(orgUnderZone, func(k *engine.Key, row Org) {
+		orgColZone.KeyPtr(k, row.Zone)
+	}),
+	Parent: zoneTable.End(zoneByCode, func(k *engine.Key, row Zone) {
+		zoneColCode.Key(k, row.Code)
+	}),
+}
 
 func orgDecode(data string) (row Org, _ error) {
 	r := engine.NewRow(data)
 	row.ID = orgColID.Read(&r)
+	row.Zone = orgColZone.ReadPtr(&r)
+	row.Host = orgColHost.ReadPtr(&r)
 	return row, r.Err()
 }
 
@@ -192,6 +263,7 @@ func (w *OrgWhere) filter() (f engine.Filter) {
 
 func (a *OrgAdd) values() (v engine.Values) {
 	orgColID.Set(&v, a.ID)
+	orgColZone.SetPtr(&v, a.Zone)
 	return v
 }
 
@@ -202,6 +274,7 @@ func (a *OrgAdd) UnmarshalJSON(data []byte) error {
 }
 
 func (e *OrgEdit) values() (v engine.Values) {
+	orgColZone.SetOptPtr(&v, e.Zone)
 	return v
 }
 
