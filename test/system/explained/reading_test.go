@@ -109,6 +109,10 @@ func (e explanation) expect(o observation) names {
 	}
 	for t, changes := range o.changes {
 		if !slices.Contains(byRow, t.name) {
+			// Explain and the runtime would agree in overlooking a cascade, but PostgreSQL does not.
+			if changes != nil && t.cache != "false" && !set[t.name+":epoch"] {
+				set["nothing of the change to "+t.name] = true
+			}
 			continue
 		}
 		for _, c := range changes {

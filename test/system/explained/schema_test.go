@@ -46,10 +46,11 @@ var (
 type column struct {
 	name string
 	kind
-	values   int // how many are drawn; 0 if no write gives it one
-	nullable bool
-	hidden   bool
-	more     []string // other keys of its YAML
+	values    int // how many are drawn; 0 if none is
+	nullable  bool
+	hidden    bool
+	generated bool     // its values are drawn only to refer to it
+	more      []string // other keys of its YAML
 }
 
 type table struct {
@@ -161,6 +162,9 @@ func (d dice) refer(t, parent *table) {
 		"on_delete: " + pick(d, "cascade", "set_null"), "on_update: " + pick(d, "cascade", "set_null"), pick(d, "scope: true", "scope: false"),
 	}})
 	parent.children = append(parent.children, t)
+	if !t.soft && d.oneIn(2) { // a cascade into t then goes on through a column that it does not name
+		t.targets = []*column{t.add(column{name: "echo", kind: target.kind, values: target.values, nullable: true, generated: true, more: []string{"generated: parent", "unique: true"}})}
+	}
 }
 
 func yaml(tables []*table) string {

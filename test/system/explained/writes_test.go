@@ -55,7 +55,7 @@ func (d dice) object(columns []*column) string {
 }
 
 func (t *table) settable() []*column {
-	return slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return c.values == 0 })
+	return slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return c.values == 0 || c.generated })
 }
 
 func (d dice) row(t *table) string { return d.object(t.settable()) }
