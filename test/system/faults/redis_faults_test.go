@@ -71,6 +71,13 @@ var lostFences = fault{"rows evicted, with stalled writers and lagging feeds", f
 	})
 }}
 
+// The other servers' leases hold meanwhile, and must not vouch for a copy with a seed on this one.
+var laggingShard = fault{"one shard's feed lagging", func(r *run) {
+	for _, addr := range r.config.Redis.Shards {
+		r.whileAll(worker.Order{Laggard: addr}, func() { r.linger(2 * time.Second) })
+	}
+}}
+
 // squeeze gives a server less and less memory until a counter in INFO moves, and
 // leaves it so for a while.
 func (r *run) squeeze(policy, counter string) {

@@ -43,7 +43,7 @@ var scenarios = []scenario{
 	{"long_lease", worker.Patient, worker.Leased, oneRedis, []fault{laggingFeeds, lostFences, laggingDeploy}},
 	{"lease_cluster", worker.Leased, "", cluster, []fault{laggingFeeds, lostServer, movingSlots}},
 	{"lease_sentinel", worker.Leased, "", sentinel, []fault{failover}},
-	{"lease_shards", worker.Leased, "", shards, []fault{laggingFeeds, lostServer, deploy}},
+	{"lease_shards", worker.Leased, "", shards, []fault{laggingFeeds, laggingShard, lostServer, deploy}},
 	{"lease_and_release", worker.Patient, worker.Released, oneRedis, []fault{laggingDeploy, laggingDeploy}},
 	{"queries", worker.Queried, worker.Released, oneRedis, []fault{killAt(worker.Committed), cutLink, mangledCommands, deploy}},
 	{"queries_cluster", worker.Queried, "", cluster, []fault{stalledWriters, lostServer, movingSlots}},

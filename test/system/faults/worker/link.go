@@ -61,12 +61,13 @@ func (w *worker) connect(ctx context.Context, network, addr string) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	return &link{Conn: conn, w: w}, nil
+	return &link{Conn: conn, w: w, addr: addr}, nil
 }
 
 type link struct {
 	net.Conn
 	w          *worker
+	addr       string
 	subscribed atomic.Bool
 }
 
@@ -85,7 +86,7 @@ func (l *link) Read(p []byte) (int, error) {
 	for l.w.order.Load().Deaf {
 		time.Sleep(time.Millisecond)
 	}
-	if l.subscribed.Load() && l.w.order.Load().Lag && rand.IntN(2) == 0 {
+	if o := l.w.order.Load(); l.subscribed.Load() && (o.Lag || o.Laggard == l.addr) && rand.IntN(2) == 0 {
 		time.Sleep(rand.N(150 * time.Millisecond))
 	}
 	return n, err

@@ -46,6 +46,8 @@ type Order struct {
 	Stall  bool // some writes pause before COMMIT, and some after it
 	Count  bool // many callers increment one counter, and some give up
 	DieAt  Step
+
+	Laggard string // the address of a server whose subscriptions lag, even if no other's do
 }
 
 // A Report is one message from a worker.
