@@ -22,7 +22,7 @@ var kills = []fault{killAt(worker.Written), killAt(worker.Journalled), killAt(wo
 
 // common are the faults that suit every scenario.
 var common = slices.Concat(kills, []fault{
-	stalledCommit, postgresCrash, pausedWorker, joinedTransactions, overload, largeRows, stalledWriters, stalledAndCutOff, laggingFeeds, lostFences, killedAfterAStall,
+	stalledCommit, postgresCrash, pausedWorker, joinedTransactions, overload, slowLoads, largeRows, stalledWriters, stalledAndCutOff, laggingFeeds, lostFences, killedAfterAStall,
 	cutLink, deafWorker, mangledCommands, frozenRedis, flushAll, evicting, full,
 })
 
@@ -129,6 +129,11 @@ var overload = fault{"overload", func(r *run) {
 	for range 3 {
 		r.orderAll(worker.Order{Crowd: 4}, "readers have given up", &r.gaveUp)
 	}
+}}
+
+// A whole write, and the start of the next read, fit between a load's query and its fill.
+var slowLoads = fault{"slow loads", func(r *run) {
+	r.whileAll(worker.Order{Slow: true}, func() { r.linger(3 * time.Second) })
 }}
 
 var largeRows = fault{"large rows", func(r *run) {

@@ -28,7 +28,7 @@ type scenario struct {
 
 var scenarios = []scenario{
 	{"crashes", worker.Plain, "", oneRedis, slices.Concat(kills, []fault{stalledCommit, postgresCrash})},
-	{"outages", worker.Plain, "", oneRedis, []fault{cutLink, mangledCommands, frozenRedis, flushAll, evicting, full, oldSnapshot}},
+	{"outages", worker.Plain, "", oneRedis, []fault{slowLoads, cutLink, mangledCommands, frozenRedis, flushAll, evicting, full, oldSnapshot}},
 	{"load", worker.Plain, "", standby, []fault{overload, largeRows, strandedOnStandby}},
 	{"cluster", worker.Plain, "", cluster, []fault{lostServer, movingSlots}},
 	{"local_cluster", worker.Near, "", cluster, []fault{deafWorker, lostServer, movingSlots}},

@@ -61,8 +61,10 @@ func (t tracer) TraceQueryEnd(ctx context.Context, _ *pgx.Conn, data pgx.TraceQu
 		dawdle()
 	} else if ctx.Value(writeKey{}) == nil {
 		dawdle() // between a query and its fill
-		if t.order.Load().Crowd > 0 {
+		if o := t.order.Load(); o.Crowd > 0 {
 			time.Sleep(40 * time.Millisecond)
+		} else if o.Slow && rand.IntN(8) == 0 {
+			time.Sleep(rand.N(200 * time.Millisecond))
 		}
 	}
 }

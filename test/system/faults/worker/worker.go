@@ -44,6 +44,7 @@ type Order struct {
 	Pad    int  // the bytes that a write adds to its row
 	Lag    bool // what a subscription is sent comes up to 150 ms late
 	Stall  bool // some writes pause before COMMIT, and some after it
+	Slow   bool // some loads pause between their query and their fill
 	Count  bool // many callers increment one counter, and some give up
 	DieAt  Step
 
