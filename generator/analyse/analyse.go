@@ -89,6 +89,7 @@ type analysis struct {
 	secrets          map[columnName]*schema.Column // the secret columns that it reads or writes
 	sourced          map[int]origin                // the origin of each result that is a column, by its index
 	called           map[*function]bool            // the functions that it calls, apart from PostgreSQL's own
+	made             map[*typ]bool                 // the domains and composite types of which it makes values
 	whole            map[*relation]bool            // the relations whose rows it uses whole, with any column that they gain
 	outer            map[string]bool               // the names of the columns that a subquery takes from around it
 	followed         []reference                   // the foreign keys that keep it to a tenant
@@ -202,6 +203,7 @@ func (a *analysis) blank() *analysis {
 		secrets:  map[columnName]*schema.Column{},
 		sourced:  map[int]origin{},
 		called:   map[*function]bool{},
+		made:     map[*typ]bool{},
 		whole:    map[*relation]bool{},
 		outer:    map[string]bool{},
 	}

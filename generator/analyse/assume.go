@@ -41,7 +41,7 @@ func (a *analysis) assume(d description) {
 
 // cacheAssumptions returns what must stay as it is for the query's result to be cached.
 func (a *analysis) cacheAssumptions(d description) []model.Assumption {
-	assumed := a.overloads(d)
+	assumed := slices.Concat(a.overloads(d), a.checks())
 	for r := range a.uses {
 		if r.OID >= firstUserOID {
 			assumed = append(assumed, a.assumeRelation(r, a.texts(d)))
@@ -56,7 +56,7 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. The
 // types of columns are not among them, so most migrations leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := a.overloads(d)
+	premises := slices.Concat(a.overloads(d), a.checks())
 	for r := range a.uses {
 		if r.Definition != "" {
 			premises = append(premises, r.assumption(model.AssumedView))
@@ -109,8 +109,8 @@ func (a *analysis) texts(d description) string {
 	return text
 }
 
-// overloads returns the assumption that no new function or operator takes over a call which
-// the query makes by name, or nil if it makes none. A view's calls were fixed when it was made.
+// overloads returns the assumption that no new function, operator or operator class takes over
+// a call or a sort of the query's, or nil if it has none. A view's calls were fixed when it was made.
 func (a *analysis) overloads(d description) []model.Assumption {
 	nodes := descendants(d.tree)
 	for f := range a.called {
@@ -125,8 +125,10 @@ func (a *analysis) overloads(d description) []model.Assumption {
 			names[name] = true
 		}
 		for _, field := range []string{"vartype", "paramtype", "consttype", "resulttype", "funcresulttype", "opresulttype"} {
-			for oid := n.Get(field).OID(); oid >= firstUserOID; oid = a.typ(oid).Base {
-				types[a.typ(oid).Name] = true
+			for _, t := range a.within(n.Get(field).OID()) {
+				if t.OID >= firstUserOID {
+					types[t.Name] = true
+				}
 			}
 		}
 	}
@@ -140,10 +142,10 @@ func (a *analysis) overloads(d description) []model.Assumption {
 	}}
 }
 
-// calledNames returns the operators that n calls, and the function if it is built in or an
-// extension's. The assumption about any other function covers all that have its name.
+// calledNames returns the operators that n calls or sorts by, and the function if it is built in
+// or an extension's. The assumption about any other function covers all that have its name.
 func (a *analysis) calledNames(n *pgtree.Node) (names []string) {
-	operators := []*pgtree.Node{n.Get("opno")}
+	operators := []*pgtree.Node{n.Get("opno"), n.Get("sortop"), n.Get("eqop")}
 	if kindOf(n) == "ROWCOMPAREEXPR" {
 		operators = n.List("opnos")[1:]
 	}
@@ -161,6 +163,18 @@ func (a *analysis) calledNames(n *pgtree.Node) (names []string) {
 		names = append(names, f.Name)
 	}
 	return names
+}
+
+// checks returns the assumptions about the checks of the types of which the query makes values.
+func (a *analysis) checks() (assumed []model.Assumption) {
+	for t := range a.made {
+		about := model.Assumption{Kind: model.AssumedChecks, Name: t.Name}
+		if !t.Visible {
+			about.Schema = t.Schema
+		}
+		assumed = append(assumed, about)
+	}
+	return assumed
 }
 
 func (f *function) assumption() model.Assumption {

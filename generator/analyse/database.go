@@ -30,7 +30,9 @@ type database struct {
 	collations map[uint32]*collation
 	labels     map[uint32]*label
 
-	usualConstants *bool // nil until it is known
+	// These are nil until they are known.
+	usualConstants *bool
+	classes        []classMember
 }
 
 func newDatabase(ctx context.Context, conn *pgx.Conn, s *schema.Schema) *database {
@@ -184,6 +186,7 @@ type function struct {
 	Configured           bool     // it has settings of its own
 	Count                int      // of its arguments
 	Parts                []uint32 // the functions of an aggregate
+	State                uint32   // the type that an aggregate keeps between rows
 	Schema               string   // empty if search_path finds it
 	Extension            string   // the one that it is a part of, if any
 	Signature            string   // the types of its arguments
@@ -201,7 +204,8 @@ func (db *database) function(oid uint32) *function {
 	(SELECT extname FROM pg_depend JOIN pg_extension AS e ON e.oid = refobjid WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') AS extension,
 	ARRAY(SELECT type::int8 FROM unnest(proallargtypes, proargmodes) AS a (type, mode) WHERE mode IN ('o', 'b', 't')) AS outputs,
 	(SELECT array_remove(ARRAY[aggtransfn, aggfinalfn, aggcombinefn, aggmtransfn, aggminvtransfn, aggmfinalfn]::oid[]::int8[], 0)
-		FROM pg_aggregate WHERE aggfnoid = p.oid) AS parts
+		FROM pg_aggregate WHERE aggfnoid = p.oid) AS parts,
+	(SELECT aggtranstype::int8 FROM pg_aggregate WHERE aggfnoid = p.oid) AS state
 FROM pg_proc AS p JOIN pg_language AS l ON l.oid = prolang WHERE p.oid = $1`)
 }
 
@@ -209,10 +213,14 @@ type operator struct {
 	Name     string
 	Function uint32
 	Builtin  bool
+
+	Negator, Commutator uint32
 }
 
 func (db *database) operator(oid uint32) *operator {
-	return load(db, &db.operators, oid, `SELECT oprname AS name, oprcode::oid::int8 AS function, oid < 16384 AS builtin FROM pg_operator WHERE oid = $1`)
+	return load(db, &db.operators, oid, `SELECT oprname AS name, oprcode::oid::int8 AS function, oid < 16384 AS builtin,
+	oprnegate::int8 AS negator, oprcom::int8 AS commutator
+FROM pg_operator WHERE oid = $1`)
 }
 
 type collation struct{ Nondeterministic bool }
@@ -226,7 +234,9 @@ type typ struct {
 	SQL, Schema, Name     string
 	Visible               bool
 	Kind                  string
-	Base, Element, Fields uint32 // a domain's type, an array's, and a composite's relation
+	Base, Element, Fields uint32   // a domain's type, an array's, and a composite's relation
+	Bounds                uint32   // the type of a range's or a multirange's
+	Checks                []string // the trees of a domain's own
 
 	Casts map[uint32]uint32 // by the type that it gives, the function of each cast, or 0
 }
@@ -234,6 +244,8 @@ type typ struct {
 func (db *database) typ(oid uint32) *typ {
 	return load(db, &db.types, oid, `SELECT t.oid::int8, format_type(t.oid, -1) AS sql, nspname AS schema, typname AS name,
 	pg_type_is_visible(t.oid) AS visible, typtype AS kind, typbasetype::int8 AS base, typrelid::int8 AS fields,
+	(SELECT rngsubtype::int8 FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid)) AS bounds,
+	ARRAY(SELECT conbin::text FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY conname) AS checks,
 	(SELECT jsonb_object_agg(casttarget, castfunc::int8) FROM pg_cast WHERE castsource = t.oid) AS casts,
 	(SELECT oid::int8 FROM pg_type AS e WHERE e.oid = t.typelem AND e.typarray = t.oid) AS element
 FROM pg_type AS t JOIN pg_namespace AS n ON n.oid = typnamespace WHERE t.oid = $1`)

@@ -27,8 +27,7 @@ const dependsOnTheTime = "depends on the time, other than by comparing a column 
 func (l *level) call(oid uint32, args []*pgtree.Node) {
 	f := l.function(oid)
 	if f.Defaults != "" && len(args) < f.Count { // the planner fills them in
-		defaults := &level{analysis: l.analysis, sublinks: map[*pgtree.Node]*level{}}
-		defaults.walk(l.parse(f.Defaults))
+		l.walkApart(f.Defaults)
 	}
 	compiled := oid < firstUserOID || f.Parts == nil && f.isCompiled()
 	if oid != 0 && compiled && !f.isContained() {
@@ -37,6 +36,7 @@ func (l *level) call(oid uint32, args []*pgtree.Node) {
 	if oid >= firstUserOID {
 		l.called[f] = true
 	}
+	l.followMadeBy(f, args)
 	switch {
 	case oid == 0:
 	case oid < firstUserOID:

@@ -203,7 +203,7 @@ func TestOverloadsThatCouldTakeOverACall(t *testing.T) {
 		return all
 	}, `
 		SELECT id::integer FROM recent =>
-		SELECT lower(name), count(*), rank() OVER () FROM usr GROUP BY 1 => count lower rank []
+		SELECT lower(name), count(*), rank() OVER () FROM usr GROUP BY 1 => < = count lower rank []
 		SELECT id FROM usr WHERE mood IN ('calm', 'cross') AND (id, org) < (1, 2) => < = [mood]
 		SELECT name_of(1), twice(2) => = []
 	`)

@@ -77,6 +77,7 @@ func (a *analysis) fillingQuery(r *relation) *level {
 	inner := a.blank()
 	inner.uses = a.uses
 	inner.called = a.called
+	inner.made = a.made
 	inner.copies = a.copies
 	top := &level{analysis: inner, node: a.definition(r), view: r}
 	a.copies[r] = top

@@ -9,12 +9,12 @@ import (
 	"github.com/hotrepo/hotrepo/generator/pgtree"
 )
 
-// inert nodes read nothing beyond their children, and the functions that they name.
+// inert nodes read nothing beyond their children, the functions that they name, and what their types bring.
 var inert = strings.Fields(`ALIAS FROMEXPR JOINEXPR RANGETBLREF RANGETBLFUNCTION TARGETENTRY SETOPERATIONSTMT
 	SORTGROUPCLAUSE GROUPINGSET GROUPINGFUNC WINDOWCLAUSE ROWMARKCLAUSE PARAM NAMEDARGEXPR AGGREF WINDOWFUNC
 	OPEXPR DISTINCTEXPR NULLIFEXPR SCALARARRAYOPEXPR BOOLEXPR SUBSCRIPTINGREF FIELDSELECT RELABELTYPE ARRAYCOERCEEXPR
 	CONVERTROWTYPEEXPR COLLATEEXPR CASEEXPR CASEWHEN CASETESTEXPR ARRAYEXPR ROWEXPR COALESCEEXPR MINMAXEXPR NULLTEST
-	BOOLEANTEST COERCETODOMAIN SUBLINK`)
+	BOOLEANTEST COERCETODOMAIN COERCETODOMAINVALUE SUBLINK`)
 
 // kindOf returns the kind of n by its present name, where PostgreSQL 14 has a shorter one.
 func kindOf(n *pgtree.Node) string {
@@ -33,6 +33,7 @@ func kindOf(n *pgtree.Node) string {
 
 // walk records what any part of a level reads and calls.
 func (l *level) walk(n *pgtree.Node) {
+	l.followTypes(n)
 	if l.isComparedTime(n) || l.isTestedSecret(n) {
 		return
 	}
@@ -69,7 +70,7 @@ func (l *level) walk(n *pgtree.Node) {
 		l.noteRows(n)
 	case "ROWCOMPAREEXPR":
 		for _, op := range n.List("opnos")[1:] {
-			l.call(l.operator(op.OID()).Function, nil)
+			l.callOperator(op.OID(), nil)
 		}
 	case "TABLESAMPLECLAUSE":
 		l.unfollowed("samples a table")
@@ -85,7 +86,7 @@ func (l *level) walk(n *pgtree.Node) {
 		if slices.Contains([]string{"funcid", "aggfnoid", "winfnoid", "startInRangeFunc", "endInRangeFunc"}, name) {
 			l.call(value.OID(), n.List("args"))
 		} else if name == "opno" {
-			l.call(l.operator(value.OID()).Function, n.List("args"))
+			l.callOperator(value.OID(), n.List("args"))
 		}
 	}
 	for _, item := range n.Items() {
@@ -97,8 +98,15 @@ func (l *level) walk(n *pgtree.Node) {
 	l.linkOperands(n)
 }
 
+// walkApart walks the tree of an expression that can name no column of the query.
+func (a *analysis) walkApart(tree string) {
+	apart := &level{analysis: a, sublinks: map[*pgtree.Node]*level{}}
+	apart.walk(a.parse(tree))
+}
+
 // use records that the result depends on the column of a VAR.
 func (l *level) use(v *pgtree.Node) {
+	l.followClasses(typeOf(v))
 	at, s := l.sourceOf(v)
 	number := v.Int("varattno")
 	if number != 0 {

@@ -24,7 +24,8 @@ const (
 	AssumedFunction   = "function"
 	AssumedForeignKey = "foreign key of"
 	AssumedAbsent     = "new columns of" // the table has none of those in Only
-	// AssumedOverloads is about the user's functions and operators that could take over a call.
+	AssumedChecks     = "checks of"      // a type, and the domains within it
+	// AssumedOverloads is about the user's functions, operators and operator classes that could take over a call.
 	// Its Name has the names that the query calls, with spaces between them.
 	AssumedOverloads = "overloads of"
 )

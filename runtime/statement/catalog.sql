@@ -1,5 +1,13 @@
 -- $1 is a JSON array of assumptions. To spell out a view or a function's body takes a lock on
 -- each of its tables, so those have no digest unless $2 is true.
+WITH class_member AS MATERIALIZED ( -- the functions of operator classes, unless they are compiled
+    SELECT member.* FROM (
+        SELECT oid, xmin, amproc::oid, amproclefttype FROM pg_amproc WHERE oid >= 16384
+        UNION ALL
+        SELECT oid, xmin, (SELECT oprcode::oid FROM pg_operator WHERE oid = amopopr), amoplefttype FROM pg_amop WHERE oid >= 16384
+    ) AS member (oid, version, function, type)
+    WHERE (SELECT lanname FROM pg_proc AS p JOIN pg_language AS l ON l.oid = prolang WHERE p.oid = member.function) NOT IN ('c', 'internal')
+)
 SELECT coalesce(jsonb_agg(jsonb_build_object(
     'Stamp', coalesce(found.stamp, ''),
     'Digest', CASE WHEN $2::boolean OR found.locks IS NOT TRUE THEN left(encode(sha256(convert_to(coalesce(found.definition::text, ''), 'UTF8')), 'hex'), 16) END
@@ -8,7 +16,7 @@ FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" na
     WITH ORDINALITY AS assumed (kind, space, name, parts, place)
 LEFT JOIN LATERAL (
     SELECT oid, relkind, relpersistence, relrowsecurity FROM pg_class
-    WHERE kind NOT IN ('function', 'overloads of') AND relname = assumed.name::name
+    WHERE kind NOT IN ('function', 'overloads of', 'checks of') AND relname = assumed.name::name
         AND CASE space WHEN '' THEN pg_table_is_visible(oid) ELSE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END
 ) AS c ON true
 LEFT JOIN LATERAL (
@@ -54,7 +62,8 @@ LEFT JOIN LATERAL (
             (SELECT ARRAY[aggtransfn, aggfinalfn, aggcombinefn, aggmtransfn, aggminvtransfn, aggmfinalfn]::text[] || agginitval FROM pg_aggregate WHERE aggfnoid = p.oid),
             operators.definition, casts.definition))
     FROM pg_proc AS p JOIN pg_language AS l ON l.oid = prolang,
-        LATERAL (SELECT string_agg(xmin::text, ' ' ORDER BY oid) AS stamp, jsonb_object_agg(oid::regoperator::text, true) AS definition
+        LATERAL (SELECT string_agg(xmin::text, ' ' ORDER BY oid) AS stamp,
+                jsonb_object_agg(oid::regoperator::text, ARRAY[oprnegate, oprcom]::regoperator[]::text) AS definition
             FROM pg_operator WHERE oid >= 16384 AND oprcode = p.oid) AS operators,
         LATERAL (SELECT string_agg(xmin::text, ' ' ORDER BY oid) AS stamp, jsonb_object_agg(concat_ws(' ', castsource::regtype, casttarget::regtype), castcontext) AS definition
             FROM pg_cast WHERE oid >= 16384 AND castfunc = p.oid) AS casts
@@ -76,9 +85,31 @@ LEFT JOIN LATERAL (
         UNION ALL
         SELECT oid, xmin, oid::regoperator::text, oprcode::oid, ARRAY[oprleft, oprright] FROM pg_operator
         WHERE oprname = ANY (string_to_array(assumed.name, ' ')::name[]) AND oid >= 16384 AND pg_operator_is_visible(oid)
+        UNION ALL
+        SELECT oid, version, 'class of ' || function::regprocedure::text, function, ARRAY[type] FROM class_member
     ) AS overload (oid, version, signature, function, arguments)
     JOIN pg_proc AS p ON p.oid = overload.function JOIN pg_language AS l ON l.oid = prolang
     WHERE kind = 'overloads of'
         AND NOT EXISTS (SELECT FROM pg_type AS t WHERE t.oid = ANY (arguments) AND t.oid >= 16384 AND typname <> ALL (coalesce(parts, '{}')))
+    HAVING count(*) > 0
+    UNION ALL
+    -- So does a check that is made of plain expressions and of compiled, immutable functions.
+    SELECT false, string_agg(concat_ws(' ', k.oid, k.xmin), ' ' ORDER BY k.oid),
+        jsonb_agg(pg_get_expr(conbin, 0) ORDER BY pg_get_expr(conbin, 0) COLLATE "C") FILTER (
+            WHERE conbin::text ~ '[{](?!(COERCETODOMAINVALUE|CONST|RELABELTYPE|NULLTEST|CASETESTEXPR|(BOOL|FUNC|OP|SCALARARRAYOP|ARRAYCOERCE)EXPR|ARRAY(EXPR)?) )'
+                OR EXISTS (
+                    SELECT FROM regexp_matches(conbin::text, 'funcid ([0-9]+)', 'g') AS called
+                    JOIN pg_proc AS p ON p.oid = called[1]::oid JOIN pg_language AS l ON l.oid = prolang
+                    WHERE NOT (provolatile = 'i' AND lanname IN ('c', 'internal'))))
+    FROM pg_constraint AS k
+    WHERE kind = 'checks of' AND contype = 'c' AND contypid = ANY (ARRAY(
+        WITH RECURSIVE inside (type) AS (
+            SELECT oid FROM pg_type WHERE typname = assumed.name::name
+                AND CASE space WHEN '' THEN pg_type_is_visible(oid) ELSE typnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END
+            UNION
+            SELECT unnest(ARRAY[typelem, typbasetype] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
+                || ARRAY(SELECT rngsubtype FROM pg_range WHERE whole.oid IN (rngtypid, rngmultitypid)))
+            FROM inside JOIN pg_type AS whole ON whole.oid = type)
+        SELECT type FROM inside WHERE type >= 16384))
     HAVING count(*) > 0
 ) AS found ON true

@@ -18,12 +18,14 @@ import (
 
 var errProofUnchecked = errors.New("it is refused until the catalog can be read, as that alone says whether it keeps tenants apart")
 
+// polledPremises are the kinds that the watcher alone follows.
+var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks}
+
 // A tenantProof follows the premises of the proof that a query keeps tenants apart. A cache that
 // is in doubt can fall back on PostgreSQL, but that would not help here, so the query is refused.
 type tenantProof struct {
 	premises []model.Assumption
-	// perCall is true if a premise can change what the very next run reads, as a view's
-	// definition can. The watcher alone follows the others, such as a foreign key.
+	// perCall is true if a premise can change what the very next run reads, as a view's definition can.
 	perCall bool
 	refusal atomic.Pointer[error] // the last verdict
 
@@ -40,7 +42,7 @@ func newTenantProof(spec *model.QuerySpec) *tenantProof {
 			continue
 		}
 		p.premises = append(p.premises, a)
-		if a.Kind != model.AssumedForeignKey && a.Kind != model.AssumedOverloads {
+		if !slices.Contains(polledPremises, a.Kind) {
 			p.perCall = true
 		}
 	}

@@ -135,12 +135,17 @@ func TestTheWatcherRefusesWhatHasLostItsProof(t *testing.T) {
 func TestOtherMigrationsRefuseNothing(t *testing.T) {
 	acme := openNamed(t, ownTeam, `ALTER TABLE member ADD nickname text, ALTER token TYPE varchar(99);
 		CREATE EXTENSION citext;
+		CREATE EXTENSION btree_gist;
+		ALTER DOMAIN handle ADD CHECK (length(VALUE) < 99 AND VALUE ~ '^[a-z]+$' AND VALUE NOT IN ('root', 'admin'));
+		ALTER TYPE form ADD ATTRIBUTE size integer;
+		ALTER TYPE form DROP ATTRIBUTE size;
 		CREATE TYPE pair AS (a int, b int);
 		CREATE FUNCTION same(pair, pair) RETURNS boolean RETURN true;
 		CREATE OPERATOR = (LEFTARG = pair, RIGHTARG = pair, FUNCTION = same)`).ForTenant("acme")
 	must(acme.Queries.Team(ctx))
 	must(acme.Queries.Doubles(ctx))
 	must(acme.Queries.Bosses(ctx))
+	must(acme.Queries.Filled(ctx))
 	testenv.Eventually(t, "a query is cached", func() bool {
 		return source(func(ctx context.Context) { must(acme.Queries.Lowered(ctx)) }) != runtime.SourceDatabase
 	})
@@ -151,6 +156,8 @@ func TestANewOverloadIsNoticed(t *testing.T) {
 		"a function": `CREATE FUNCTION lower(varchar) RETURNS text RETURN 'mine'`,
 		"an operator": `CREATE FUNCTION differ(varchar, text) RETURNS boolean RETURN $1::text <> $2;
 			CREATE OPERATOR = (LEFTARG = varchar, RIGHTARG = text, FUNCTION = differ)`,
+		"an operator class": `CREATE FUNCTION compare(varchar, varchar) RETURNS integer STABLE RETURN (SELECT count(*) FROM member);
+			CREATE OPERATOR CLASS varchar_own DEFAULT FOR TYPE varchar USING btree AS FUNCTION 1 compare(varchar, varchar)`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			acme := openNamed(t, overload).ForTenant("acme")
@@ -158,6 +165,27 @@ func TestANewOverloadIsNoticed(t *testing.T) {
 			if !refusedFor(err, "overloads of") {
 				t.Errorf("got %v", err)
 			}
+		})
+	}
+}
+
+func TestANewCheckThatCouldReadATableIsNoticed(t *testing.T) {
+	const taken = `CREATE FUNCTION taken(text) RETURNS boolean STABLE RETURN EXISTS (SELECT FROM member WHERE token = $1)`
+	const nosy = `CREATE DOMAIN nosy AS text CHECK (NOT taken(VALUE));`
+	for name, change := range map[string]string{
+		"a function":            `ALTER DOMAIN handle ADD CHECK (NOT taken(VALUE))`,
+		"one of PostgreSQL's":   `ALTER DOMAIN handle ADD CHECK (query_to_xml('TABLE member', true, true, '') IS NOT NULL) NOT VALID`,
+		"another domain":        nosy + `ALTER DOMAIN handle ADD CHECK (VALUE::nosy IS NOT NULL)`,
+		"a new field":           nosy + `ALTER TYPE form ADD ATTRIBUTE names nosy[]`,
+		"a range in that field": nosy + `CREATE TYPE span AS RANGE (SUBTYPE = nosy); ALTER TYPE form ADD ATTRIBUTE names span`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			url := namedDatabase(t, taken)
+			acme := openNamedAt(t, url).ForTenant("acme")
+			must(acme.Queries.Filled(ctx))
+			testenv.Exec(t, url, change)
+			testenv.Eventually(t, "it is refused", func() bool { return refusedFor(errorOf(acme.Queries.Filled), "checks of form") })
+			must(acme.Queries.Bosses(ctx))
 		})
 	}
 }

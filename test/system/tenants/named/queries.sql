@@ -25,3 +25,6 @@ SELECT upper(id) FROM org ORDER BY id;
 
 -- name: Holders :many
 SELECT (SELECT count(*) FROM member m WHERE m.org_id = b.org_id AND code <> '') FROM badge b WHERE b.org_id = @tenant;
+
+-- name: Filled :many
+SELECT json_populate_record(NULL::form, to_json(m))::text FROM (SELECT org_id AS handle FROM member WHERE org_id = @tenant) m;

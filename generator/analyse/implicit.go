@@ -1,0 +1,156 @@
+package analyse
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/hotrepo/hotrepo/generator/catalog"
+	"github.com/hotrepo/hotrepo/generator/pgtree"
+)
+
+// PostgreSQL runs some of the user's code that no node of a tree names: a domain's checks when
+// it makes a value, and an operator class's functions when it compares two. This file follows those.
+
+// passing nodes give only values that have been made, and so checked, elsewhere.
+var passing = strings.Fields(`VAR TARGETENTRY SUBLINK COLLATEEXPR NAMEDARGEXPR RELABELTYPE CASEEXPR CASETESTEXPR COALESCEEXPR
+	MINMAXEXPR NULLIFEXPR ARRAYEXPR ROWEXPR FIELDSELECT SUBSCRIPTINGREF AGGREF WINDOWFUNC SETOPERATIONSTMT RANGETBLENTRY
+	COERCETODOMAINVALUE`)
+
+// emptyArraySize is the number of bytes in a constant array that has no elements.
+const emptyArraySize = 16
+
+// followTypes follows the code that the types of n's values bring with them.
+func (l *level) followTypes(n *pgtree.Node) {
+	for _, oid := range typesOf(n) {
+		l.followClasses(oid)
+		if l.makesValue(n) {
+			l.followChecks(oid)
+		}
+	}
+}
+
+// typesOf returns the type of an expression, or those of the columns that a table function or a union gives.
+func typesOf(n *pgtree.Node) []uint32 {
+	types := []uint32{typeOf(n)}
+	for _, field := range []string{"funccoltypes", "coltypes", "colTypes"} {
+		for _, item := range n.List(field) {
+			types = append(types, item.OID())
+		}
+	}
+	return slices.DeleteFunc(types, func(oid uint32) bool { return oid == 0 })
+}
+
+// makesValue reports whether n may give a value that has not been checked before.
+func (l *level) makesValue(n *pgtree.Node) bool {
+	switch kindOf(n) {
+	case "PARAM": // any other stands for a function's argument, or for a subquery's column
+		return l.own && n.Int("paramkind") == 0
+	case "CONST":
+		isEmptyArray := l.typ(typeOf(n)).Element != 0 && len(n.Get("constvalue").Bytes()) == emptyArraySize
+		return !n.Bool("constisnull") && !isEmptyArray
+	default:
+		return !slices.Contains(passing, kindOf(n))
+	}
+}
+
+// followChecks follows the checks of each domain within a type, of which the query makes a value.
+func (l *level) followChecks(oid uint32) {
+	if oid < firstUserOID {
+		return
+	}
+	for _, t := range l.within(oid) {
+		canHaveChecks := t.Base != 0 || t.Fields != 0
+		if !canHaveChecks || l.made[t] {
+			continue
+		}
+		l.made[t] = true
+		for _, check := range t.Checks {
+			l.walkApart(check)
+		}
+	}
+}
+
+// followMadeBy follows the checks of the values that a call of f makes, whatever the type of the call.
+func (l *level) followMadeBy(f *function, args []*pgtree.Node) {
+	for _, oid := range slices.Concat([]uint32{f.Returns, f.State}, f.Outputs) {
+		l.followChecks(oid)
+	}
+	if !strings.Contains(f.Name, "populate_record") || len(args) == 0 {
+		return
+	}
+	filled := typeOf(args[0])
+	l.followChecks(filled)
+	if filled == pgtype.RecordOID && args[0].Kind() != "CONST" {
+		l.unfollowed("gives %s a row of no named type", f.Name)
+		l.cannotSee("gives %s a row of no named type", f.Name)
+	}
+}
+
+// followClasses follows the functions of the operator classes that may compare values of a type.
+// Which of them runs is the planner's choice, so they all count.
+func (l *level) followClasses(oid uint32) {
+	for _, member := range l.classMembers() {
+		serves := func(t *typ) bool {
+			function, hasCast := t.Casts[member.Type]
+			return t.OID == member.Type || hasCast && function == 0
+		}
+		isPolymorphic := l.typ(member.Type).Kind == pseudoKind
+		isFollowed := l.entered[l.function(member.Function)]
+		if !isFollowed && (isPolymorphic || slices.ContainsFunc(l.within(oid), serves)) {
+			l.call(member.Function, nil)
+		}
+	}
+}
+
+// callOperator records a call of an operator, and of those that the planner may put in its place.
+func (l *level) callOperator(oid uint32, args []*pgtree.Node) {
+	l.call(l.operator(oid).Function, args)
+	substitutes := []uint32{oid}
+	for i := 0; i < len(substitutes); i++ {
+		op := l.operator(substitutes[i])
+		for _, other := range []uint32{op.Negator, op.Commutator} {
+			if other >= firstUserOID && !slices.Contains(substitutes, other) {
+				substitutes = append(substitutes, other)
+			}
+		}
+		if i > 0 && !l.function(op.Function).isCompiled() {
+			l.call(op.Function, args)
+		}
+	}
+}
+
+// within returns a type, and all those that its values are made of.
+func (db *database) within(oid uint32) []*typ {
+	if oid == 0 {
+		return nil
+	}
+	t := db.typ(oid)
+	all := append([]*typ{t}, db.within(cmp.Or(t.Base, t.Element, t.Bounds))...)
+	for _, c := range db.relation(t.Fields).Columns {
+		all = append(all, db.within(c.Type)...)
+	}
+	return all
+}
+
+// A classMember is a function of an operator class, and the type that it serves.
+type classMember struct{ Type, Function uint32 }
+
+// classMembers returns those that are not compiled. The others are taken to read no table.
+func (db *database) classMembers() []classMember {
+	if db.classes != nil || db.err != nil {
+		return db.classes
+	}
+	db.classes, db.err = catalog.Ask[[]classMember](db.ctx, db.conn, `
+SELECT coalesce(jsonb_agg(jsonb_build_object('type', type::int8, 'function', p.oid::int8) ORDER BY p.oid::regprocedure::text), '[]')
+FROM (
+	SELECT amproclefttype, amproc::oid FROM pg_amproc WHERE oid >= 16384
+	UNION
+	SELECT amoplefttype, oprcode::oid FROM pg_amop AS m JOIN pg_operator AS o ON o.oid = amopopr WHERE m.oid >= 16384
+) AS member (type, function)
+JOIN pg_proc AS p ON p.oid = member.function JOIN pg_language AS l ON l.oid = prolang
+WHERE lanname NOT IN ('c', 'internal')`)
+	return db.classes
+}
