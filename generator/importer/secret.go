@@ -43,6 +43,9 @@ func letters(name string) string { return notLetters.ReplaceAllString(strings.To
 func (e *tableEditor) conceal(c *catalog.Column) {
 	former := e.formerlyConcealed(c)
 	credential := isCredential(e.t, c) || e.refersToCredential(c)
+	if madeFromCredential(e.t, c) { // it would otherwise be a secret, whatever is decided here
+		e.set(c.Name, "secret", word("false"))
+	}
 	if former == nil && !credential {
 		return
 	}

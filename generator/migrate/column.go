@@ -83,7 +83,7 @@ func (p *planner) varies(c *schema.Column) bool {
 // unsettledIn returns a column that sql names and whose type has to be changed by hand, or nil.
 func (p *planner) unsettledIn(table *schema.Table, sql string) *schema.Column {
 	for _, c := range table.Columns {
-		if p.unsettled[c] && mentions(sql, c.Name) {
+		if p.unsettled[c] && schema.Mentions(sql, c.Name) {
 			return c
 		}
 	}

@@ -109,7 +109,7 @@ func (p *planner) holders(table *schema.Table, t *catalog.Table, c *catalog.Colu
 		users = append(users, "the primary key")
 	}
 	for _, other := range t.Columns {
-		if mentions(other.Generated, c.Name) && (declares(table, other) || p.holders(table, t, other) != nil) {
+		if schema.Mentions(other.Generated, c.Name) && (declares(table, other) || p.holders(table, t, other) != nil) {
 			users = append(users, "the generated column "+other.Name)
 		}
 	}
@@ -118,7 +118,7 @@ func (p *planner) holders(table *schema.Table, t *catalog.Table, c *catalog.Colu
 
 // guardTriggers keeps a column while a trigger names it. PostgreSQL would drop it, and then fail each write.
 func (p *planner) guardTriggers(table *schema.Table, t *catalog.Table, c *catalog.Column) {
-	field := regexp.MustCompile(`(?i)\b(new|old)\.` + namePattern(c.Name))
+	field := regexp.MustCompile(`(?i)\b(new|old)\.` + schema.NamePattern(c.Name))
 	for _, g := range t.Triggers {
 		named := field.MatchString(p.Database.Functions[g.Function]) || slices.Contains(strings.Fields(g.Args), c.Name)
 		if !named || catalog.IsSupport(g.Name) {

@@ -3,7 +3,6 @@ package migrate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func block(code string) string {
 		quote = quote[:len(quote)-1] + "_$"
 	}
 	begin := " BEGIN "
-	if mentions(code, "found") { // PL/pgSQL has a variable of that name
+	if schema.Mentions(code, "found") { // PL/pgSQL has a variable of that name
 		begin = " #variable_conflict use_column" + begin
 	}
 	return "DO " + quote + begin + code + " END " + quote
@@ -122,7 +121,7 @@ func (p *planner) rows(table *schema.Table, from, sql string) string {
 		name := schema.Quote(c.Name)
 		got := t.Column(c.Name)
 		switch {
-		case !mentions(sql, c.Name) || got == nil && c.Generated != "":
+		case !schema.Mentions(sql, c.Name) || got == nil && c.Generated != "":
 		case got != nil && (got.HasType(c.Type) || p.unsettled[c]):
 			stored = append(stored, name)
 		case got != nil:
@@ -144,7 +143,7 @@ func (p *planner) rows(table *schema.Table, from, sql string) string {
 // newColumns returns the columns that the SQL names, and that the database lacks.
 func (p *planner) newColumns(table *schema.Table, sql ...string) (columns []*schema.Column) {
 	for _, c := range table.Columns {
-		named := slices.ContainsFunc(sql, func(text string) bool { return mentions(text, c.Name) })
+		named := slices.ContainsFunc(sql, func(text string) bool { return schema.Mentions(text, c.Name) })
 		if named && p.Tables[table].Column(c.Name) == nil {
 			columns = append(columns, c)
 		}
@@ -159,26 +158,4 @@ func typed(expression string, c *schema.Column) string {
 		sql += " COLLATE " + schema.Quote(c.Collate)
 	}
 	return sql
-}
-
-var quotedText = regexp.MustCompile(`"(?:[^"]|"")*"|'(?:[^']|'')*'`)
-
-// mentions reports whether sql has a name, outside its string constants and other names.
-func mentions(sql, name string) bool {
-	code := quotedText.ReplaceAllStringFunc(sql, func(quoted string) string {
-		if quoted == schema.Quote(name) {
-			return quoted
-		}
-		return " "
-	})
-	return regexp.MustCompile(`(?:^|[^\pL\pN_$])` + namePattern(name)).MatchString(code)
-}
-
-// namePattern matches a name, with or without quotes, up to its end.
-func namePattern(name string) string {
-	pattern := regexp.QuoteMeta(schema.Quote(name))
-	if name == strings.ToLower(name) {
-		pattern += `|(?i:` + regexp.QuoteMeta(name) + `)(?:$|[^\pL\pN_$(])`
-	}
-	return "(?:" + pattern + ")"
 }

@@ -92,7 +92,7 @@ func (p *planner) needObjects(table, additions *schema.Table, newEnums []*schema
 	}
 	slices.Sort(expressions)
 	for _, expression := range slices.Compact(expressions) {
-		if slices.ContainsFunc(newEnums, func(e *schema.Enum) bool { return mentions(expression, e.Name.Name) }) {
+		if slices.ContainsFunc(newEnums, func(e *schema.Enum) bool { return schema.Mentions(expression, e.Name.Name) }) {
 			continue
 		}
 		query := "SELECT (" + expression + ") FROM (SELECT " + strings.Join(standIns, ", ") + ") AS " + schema.Quote(table.Name.Name)

@@ -19,28 +19,17 @@ func (c *columnReader) checkTenant() {
 	}
 }
 
-func (c *columnReader) checkSecret() {
-	for _, key := range []string{"filter", "sort", "scope", "counter", "auto", "identity", "json"} {
-		if n := c.get(key); c.Secret && !isEmpty(n) {
-			if on, isFlag := asBool(n); on || !isFlag {
-				c.errorf(key, "%s is a secret, so it cannot have %s; remove one of the two", c.Name, key)
-			}
-		}
-	}
-}
-
 // checkPrivacy runs once every table has its keys.
 func (r *reader) checkPrivacy(tables []*Table) {
 	var first *Column
 	for _, t := range tables {
 		public := map[string]*Column{}
+		r.checkSecrets(tables, t)
 		for _, c := range t.Columns {
 			if other := public[c.Public()]; other != nil {
 				r.errorAt(c.Pos, "columns %s and %s are both %q in JSON; give one of them another `json`", other.Name, c.Name, c.Public())
 			}
-			if public[c.Public()] = c; c.Secret {
-				r.checkSecretUses(tables, t, c)
-			}
+			public[c.Public()] = c
 			if !c.Tenant {
 				continue
 			}
@@ -71,21 +60,6 @@ func (r *reader) checkShared(t *Table) {
 	if at >= 0 && !t.Shared && !f.misspelled("shared") {
 		r.errorAt(t.Pos, "table %s refers to tenants' rows in %s and has no tenant column, so every tenant could reach all of its rows; "+
 			"give it a column with `tenant: true`, or write `shared: true` if that is meant", t.Name, t.ForeignKeys[at].Parent.Name)
-	}
-}
-
-func (r *reader) checkSecretUses(tables []*Table, t *Table, c *Column) {
-	refers := func(t *Table) bool {
-		return slices.ContainsFunc(t.ForeignKeys, func(fk *ForeignKey) bool { return slices.Contains(fk.Columns, c) || slices.Contains(fk.References, c) })
-	}
-	at := r.tables[t.Name.key()].columns[c.Name].get("secret")
-	switch {
-	case slices.Contains(t.Key, c):
-		r.errorf(at, "%s is a secret, so it cannot be in the primary key; make it unique instead", c.Name)
-	case slices.ContainsFunc(t.Order, func(s Sort) bool { return s.Column == c }):
-		r.errorf(at, "%s is a secret, so it cannot be in the table's order; remove it there", c.Name)
-	case slices.ContainsFunc(tables, refers):
-		r.errorf(at, "%s is a secret, so it cannot be in a foreign key; refer to the primary key", c.Name)
 	}
 }
 

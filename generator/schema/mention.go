@@ -1,0 +1,28 @@
+package schema
+
+import (
+	"regexp"
+	"strings"
+)
+
+var quotedText = regexp.MustCompile(`"(?:[^"]|"")*"|'(?:[^']|'')*'`)
+
+// Mentions reports whether sql has a name, outside its string constants and other names.
+func Mentions(sql, name string) bool {
+	code := quotedText.ReplaceAllStringFunc(sql, func(quoted string) string {
+		if quoted == Quote(name) {
+			return quoted
+		}
+		return " "
+	})
+	return regexp.MustCompile(`(?:^|[^\pL\pN_$])` + NamePattern(name)).MatchString(code)
+}
+
+// NamePattern matches a name, with or without quotes, up to its end.
+func NamePattern(name string) string {
+	pattern := regexp.QuoteMeta(Quote(name))
+	if name == strings.ToLower(name) {
+		pattern += `|(?i:` + regexp.QuoteMeta(name) + `)(?:$|[^\pL\pN_$(])`
+	}
+	return "(?:" + pattern + ")"
+}
