@@ -89,7 +89,9 @@ type analysis struct {
 	secrets          map[columnName]*schema.Column // the secret columns that it reads or writes
 	sourced          map[int]origin                // the origin of each result that is a column, by its index
 	called           map[*function]bool            // the functions that it calls, apart from PostgreSQL's own
+	handled          map[*typ]bool                 // the types of all its values
 	made             map[*typ]bool                 // the domains and composite types of which it makes values
+	stored           map[*typ]bool                 // the types in the tables that it writes
 	whole            map[*relation]bool            // the relations whose rows it uses whole, with any column that they gain
 	outer            map[string]bool               // the names of the columns that a subquery takes from around it
 	followed         []reference                   // the foreign keys that keep it to a tenant
@@ -203,7 +205,9 @@ func (a *analysis) blank() *analysis {
 		secrets:  map[columnName]*schema.Column{},
 		sourced:  map[int]origin{},
 		called:   map[*function]bool{},
+		handled:  map[*typ]bool{},
 		made:     map[*typ]bool{},
+		stored:   map[*typ]bool{},
 		whole:    map[*relation]bool{},
 		outer:    map[string]bool{},
 	}

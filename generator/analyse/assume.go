@@ -109,8 +109,8 @@ func (a *analysis) texts(d description) string {
 	return text
 }
 
-// overloads returns the assumption that no new function, operator or operator class takes over
-// a call or a sort of the query's, or nil if it has none. A view's calls were fixed when it was made.
+// overloads returns the assumption that no new function, operator, cast or operator class takes over a
+// part of the query, or nil if there is no such part. A view's calls were fixed when it was made.
 func (a *analysis) overloads(d description) []model.Assumption {
 	nodes := descendants(d.tree)
 	for f := range a.called {
@@ -119,21 +119,22 @@ func (a *analysis) overloads(d description) []model.Assumption {
 		}
 	}
 	names := map[string]bool{}
-	types := map[string]bool{}
 	for _, n := range nodes {
 		for _, name := range a.calledNames(n) {
 			names[name] = true
 		}
-		for _, field := range []string{"vartype", "paramtype", "consttype", "resulttype", "funcresulttype", "opresulttype"} {
-			for _, t := range a.within(n.Get(field).OID()) {
-				if t.OID >= firstUserOID {
-					types[t.Name] = true
-				}
-			}
+	}
+	types := map[string]bool{}
+	for t := range a.handled {
+		if t.OID >= firstUserOID {
+			types[t.Name] = true
 		}
 	}
-	if len(names) == 0 {
+	if len(names) == 0 && len(types) == 0 {
 		return nil
+	}
+	if len(names) == 0 {
+		names["::"] = true // casts have no name
 	}
 	return []model.Assumption{{
 		Kind: model.AssumedOverloads,

@@ -235,8 +235,8 @@ type typ struct {
 	Visible               bool
 	Kind                  string
 	Base, Element, Fields uint32   // a domain's type, an array's, and a composite's relation
-	Bounds                uint32   // the type of a range's or a multirange's
-	Checks                []string // the trees of a domain's own
+	Bounds                uint32   // the type of the bounds of a range or a multirange
+	Checks                []string // the trees of a domain's own checks
 
 	Casts map[uint32]uint32 // by the type that it gives, the function of each cast, or 0
 }

@@ -2,7 +2,11 @@ package analyse
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/hotrepo/hotrepo/generator/pgtree"
 )
@@ -137,13 +141,33 @@ func (l *level) castResults(f *function) {
 			}
 		}
 	}
+	if row.OID != f.Returns && row.Fields != 0 { // a domain over a composite type
+		l.followChecks(f.Returns)
+	}
+	if f.Returns == pgtype.RecordOID && len(f.Outputs) == 0 {
+		l.castToAnything(outputs)
+	}
 	for i := range min(len(outputs), len(declared)) {
+		if typeOf(outputs[i]) != declared[i] || outputs[i].Kind() == "SUBLINK" {
+			l.followChecks(declared[i])
+		}
 		from := l.base(typeOf(outputs[i]))
 		to := l.base(declared[i])
 		l.call(from.Casts[to.OID], nil)
 		if to.Element != 0 { // typeOf gives the elements' type for an array from a subquery
 			element := l.base(cmp.Or(from.Element, from.OID))
 			l.call(element.Casts[l.base(to.Element).OID], nil)
+		}
+	}
+}
+
+// castToAnything records each cast that could take the outputs to the columns which a caller lists.
+func (l *level) castToAnything(outputs []*pgtree.Node) {
+	for _, output := range outputs {
+		for _, t := range l.within(typeOf(output)) {
+			for _, function := range slices.Sorted(maps.Values(t.Casts)) {
+				l.callUncompiled(function)
+			}
 		}
 	}
 }

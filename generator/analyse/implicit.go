@@ -11,21 +11,29 @@ import (
 	"github.com/hotrepo/hotrepo/generator/pgtree"
 )
 
-// PostgreSQL runs some of the user's code that no node of a tree names: a domain's checks when
-// it makes a value, and an operator class's functions when it compares two. This file follows those.
+// PostgreSQL runs some of the user's code that no node of a tree names: a domain's checks when it
+// makes a value, an operator class's functions when it compares two, a cast when it writes one as
+// JSON, and an operator's negator or commutator in its place. This file follows those.
 
 // passing nodes give only values that have been made, and so checked, elsewhere.
 var passing = strings.Fields(`VAR TARGETENTRY SUBLINK COLLATEEXPR NAMEDARGEXPR RELABELTYPE CASEEXPR CASETESTEXPR COALESCEEXPR
 	MINMAXEXPR NULLIFEXPR ARRAYEXPR ROWEXPR FIELDSELECT SUBSCRIPTINGREF AGGREF WINDOWFUNC SETOPERATIONSTMT RANGETBLENTRY
 	COERCETODOMAINVALUE`)
 
-// emptyArraySize is the number of bytes in a constant array that has no elements.
-const emptyArraySize = 16
+// passingBuiltins are the functions of which that is true too.
+var passingBuiltins = strings.Fields(`unnest array_append array_prepend array_cat array_remove array_replace trim_array`)
+
+const (
+	// emptyArraySize is the number of bytes in a constant array that has no elements.
+	emptyArraySize = 16
+	// externalParam is the kind of PARAM that $1 is. The others stand for a subquery's columns.
+	externalParam = 0
+)
 
 // followTypes follows the code that the types of n's values bring with them.
 func (l *level) followTypes(n *pgtree.Node) {
 	for _, oid := range typesOf(n) {
-		l.followClasses(oid)
+		l.followUses(oid)
 		if l.makesValue(n) {
 			l.followChecks(oid)
 		}
@@ -46,14 +54,23 @@ func typesOf(n *pgtree.Node) []uint32 {
 // makesValue reports whether n may give a value that has not been checked before.
 func (l *level) makesValue(n *pgtree.Node) bool {
 	switch kindOf(n) {
-	case "PARAM": // any other stands for a function's argument, or for a subquery's column
-		return l.own && n.Int("paramkind") == 0
+	case "PARAM": // in a function's body, it is a value that the caller has made
+		return l.own && n.Int("paramkind") == externalParam
+	case "FUNCEXPR":
+		return !l.function(n.Get("funcid").OID()).onlyPasses()
+	case "OPEXPR":
+		return !l.function(l.operator(n.Get("opno").OID()).Function).onlyPasses()
 	case "CONST":
 		isEmptyArray := l.typ(typeOf(n)).Element != 0 && len(n.Get("constvalue").Bytes()) == emptyArraySize
 		return !n.Bool("constisnull") && !isEmptyArray
 	default:
 		return !slices.Contains(passing, kindOf(n))
 	}
+}
+
+// onlyPasses reports whether a call of f makes no value, other than in a body that is followed.
+func (f *function) onlyPasses() bool {
+	return f.Language == "sql" && f.OID >= firstUserOID || f.OID < firstUserOID && slices.Contains(passingBuiltins, f.Name)
 }
 
 // followChecks follows the checks of each domain within a type, of which the query makes a value.
@@ -63,12 +80,32 @@ func (l *level) followChecks(oid uint32) {
 	}
 	for _, t := range l.within(oid) {
 		canHaveChecks := t.Base != 0 || t.Fields != 0
-		if !canHaveChecks || l.made[t] {
+		if !canHaveChecks || l.made[t] || l.stored[t] {
 			continue
 		}
 		l.made[t] = true
+		before := len(l.unseen)
 		for _, check := range t.Checks {
 			l.walkApart(check)
+		}
+		l.locateUnseen(before, "a CHECK of "+t.Name)
+	}
+}
+
+// locateUnseen says where those entries of a.unseen were found that follow the first count.
+func (a *analysis) locateUnseen(count int, where string) {
+	for i := count; i < len(a.unseen); i++ {
+		a.unseen[i] += ", in " + where
+	}
+}
+
+// noteStoredTypes notes the types of the columns of the table that l writes. Their checks are that
+// table's own rules, as its constraints and triggers are. Add and Edit run them too, so they are not followed.
+func (l *level) noteStoredTypes() {
+	target := l.node.Get("rtable").Item(l.node.Int("resultRelation") - 1)
+	for _, c := range l.relation(target.Get("relid").OID()).Columns {
+		for _, t := range l.within(c.Type) {
+			l.stored[t] = true
 		}
 	}
 }
@@ -76,8 +113,12 @@ func (l *level) followChecks(oid uint32) {
 // followMadeBy follows the checks of the values that a call of f makes, whatever the type of the call.
 func (l *level) followMadeBy(f *function, args []*pgtree.Node) {
 	for _, oid := range slices.Concat([]uint32{f.Returns, f.State}, f.Outputs) {
-		l.followChecks(oid)
+		l.followUses(oid)
+		if !f.onlyPasses() {
+			l.followChecks(oid)
+		}
 	}
+	// These fill in a row of their first argument's type. Among them are hstore's #=, and one that gives only a boolean.
 	if !strings.Contains(f.Name, "populate_record") || len(args) == 0 {
 		return
 	}
@@ -89,19 +130,35 @@ func (l *level) followMadeBy(f *function, args []*pgtree.Node) {
 	}
 }
 
-// followClasses follows the functions of the operator classes that may compare values of a type.
-// Which of them runs is the planner's choice, so they all count.
-func (l *level) followClasses(oid uint32) {
-	for _, member := range l.classMembers() {
-		serves := func(t *typ) bool {
-			function, hasCast := t.Casts[member.Type]
-			return t.OID == member.Type || hasCast && function == 0
+// followUses follows what may run when values of a type are compared or written as JSON, whether or not the query does so.
+func (l *level) followUses(oid uint32) {
+	for _, t := range l.within(oid) {
+		if l.handled[t] {
+			continue
 		}
-		isPolymorphic := l.typ(member.Type).Kind == pseudoKind
-		isFollowed := l.entered[l.function(member.Function)]
-		if !isFollowed && (isPolymorphic || slices.ContainsFunc(l.within(oid), serves)) {
-			l.call(member.Function, nil)
+		l.handled[t] = true
+		before := len(l.unseen)
+		for _, member := range l.classMembers() {
+			if l.serves(member, t) {
+				l.call(member.Function, nil)
+			}
 		}
+		l.locateUnseen(before, "an operator class of "+t.Name)
+		l.callUncompiled(t.Casts[pgtype.JSONOID])
+	}
+}
+
+// serves reports whether a member of an operator class can be given values of t.
+func (db *database) serves(member classMember, t *typ) bool {
+	function, hasCast := t.Casts[member.Type]
+	isRelabelled := hasCast && function == 0
+	return t.OID == member.Type || isRelabelled || db.typ(member.Type).Kind == pseudoKind
+}
+
+// callUncompiled records a call that may be made, if it is of a function that the user has written in SQL or the like.
+func (l *level) callUncompiled(oid uint32) {
+	if oid >= firstUserOID && !l.function(oid).isCompiled() {
+		l.call(oid, nil)
 	}
 }
 
@@ -114,10 +171,8 @@ func (l *level) callOperator(oid uint32, args []*pgtree.Node) {
 		for _, other := range []uint32{op.Negator, op.Commutator} {
 			if other >= firstUserOID && !slices.Contains(substitutes, other) {
 				substitutes = append(substitutes, other)
+				l.callUncompiled(l.operator(other).Function)
 			}
-		}
-		if i > 0 && !l.function(op.Function).isCompiled() {
-			l.call(op.Function, args)
 		}
 	}
 }

@@ -15,6 +15,9 @@ func TestTheChecksOfDomainsAreFollowed(t *testing.T) {
 		SELECT @n::positive, '{1}'::positive[] =>
 		SELECT alias, coalesce(alias, alias), ARRAY[alias] FROM guarded WHERE alias = @n ORDER BY alias =>
 		SELECT coalesce(array_agg(alias), '{}'), NULL::form::text FROM guarded WHERE alias IN (SELECT alias FROM guarded) =>
+		SELECT cardinality(array_remove(ARRAY[alias], alias) || ARRAY[alias]) FROM guarded =>
+		SELECT count(*) FROM aliases() =>
+		/* exec */ UPDATE guarded SET alias = @n =>
 
 		SELECT (@n::text)::nosy::text => `+leaks+`
 		SELECT @n::nosy::text => `+leaks+`
@@ -32,9 +35,9 @@ func TestTheChecksOfDomainsAreFollowed(t *testing.T) {
 		SELECT n FROM json_populate_record(NULL::form, @doc) => `+leaks+`
 		SELECT n FROM jsonb_to_record(@doc) AS r (n integer, name nosy) => `+leaks+`
 		SELECT 1 FROM xmltable('/a' PASSING (@doc::xml) COLUMNS name nosy) => `+leaks+`
-		/* exec */ UPDATE guarded SET alias = @n => `+leaks+`
+		/* exec */ UPDATE tier SET name = @n::nosy => `+leaks+`
 		SELECT json_populate_record(ROW(alias), @doc)::text FROM guarded => gives json_populate_record a row of no named type
-		SELECT @n::opaque => calls liar, whose body cannot be followed
+		SELECT @n::opaque => calls liar, whose body cannot be followed, in a CHECK of opaque
 	`)
 }
 
@@ -51,6 +54,17 @@ func TestWhatStandsInForAnOperatorIsFollowed(t *testing.T) {
 		SELECT count(*) FROM (SELECT grade FROM guarded UNION SELECT grade FROM guarded) s => `+leaks+`
 		SELECT s < s FROM (SELECT grade FROM guarded) s => `+leaks+`
 		SELECT id FROM guarded WHERE NOT (name ~~= @n) => `+leaks+`
+	`)
+}
+
+// The casts of the types shade and tint read every tenant's members.
+func TestCastsThatNoNodeNamesAreFollowed(t *testing.T) {
+	leaks := reach("member")
+	expect(t, unconfined, `
+		SELECT to_json(@s::shade) => `+leaks+`
+		SELECT jsonb_build_object('a', ARRAY[@s::shade]) => `+leaks+`
+		SELECT json_agg(s) FROM (SELECT @s::shade) s => `+leaks+`
+		SELECT b FROM tints() AS (a integer, b integer) => `+leaks+`
 	`)
 }
 

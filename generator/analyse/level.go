@@ -189,6 +189,9 @@ func (l *level) build() {
 	l.sublinks = map[*pgtree.Node]*level{}
 	l.used = map[int]bool{}
 	l.origins = map[int]origin{}
+	if l.writes() {
+		l.noteStoredTypes()
+	}
 	for _, cte := range l.node.List("cteList") {
 		inner := l.child(cte.Get("ctequery"))
 		l.ctes[cte.Text("ctename")] = inner

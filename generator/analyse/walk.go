@@ -106,7 +106,7 @@ func (a *analysis) walkApart(tree string) {
 
 // use records that the result depends on the column of a VAR.
 func (l *level) use(v *pgtree.Node) {
-	l.followClasses(typeOf(v))
+	l.followUses(typeOf(v))
 	at, s := l.sourceOf(v)
 	number := v.Int("varattno")
 	if number != 0 {

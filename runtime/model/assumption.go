@@ -25,7 +25,7 @@ const (
 	AssumedForeignKey = "foreign key of"
 	AssumedAbsent     = "new columns of" // the table has none of those in Only
 	AssumedChecks     = "checks of"      // a type, and the domains within it
-	// AssumedOverloads is about the user's functions, operators and operator classes that could take over a call.
+	// AssumedOverloads is about the user's functions, operators, casts and operator classes that could take over a call.
 	// Its Name has the names that the query calls, with spaces between them.
 	AssumedOverloads = "overloads of"
 )

@@ -87,16 +87,26 @@ LEFT JOIN LATERAL (
         WHERE oprname = ANY (string_to_array(assumed.name, ' ')::name[]) AND oid >= 16384 AND pg_operator_is_visible(oid)
         UNION ALL
         SELECT oid, version, 'class of ' || function::regprocedure::text, function, ARRAY[type] FROM class_member
+        UNION ALL
+        SELECT oid, xmin, concat_ws('::', castsource::regtype, casttarget::regtype), castfunc, ARRAY[castsource, casttarget] FROM pg_cast WHERE oid >= 16384
     ) AS overload (oid, version, signature, function, arguments)
     JOIN pg_proc AS p ON p.oid = overload.function JOIN pg_language AS l ON l.oid = prolang
     WHERE kind = 'overloads of'
         AND NOT EXISTS (SELECT FROM pg_type AS t WHERE t.oid = ANY (arguments) AND t.oid >= 16384 AND typname <> ALL (coalesce(parts, '{}')))
     HAVING count(*) > 0
     UNION ALL
-    -- So does a check that is made of plain expressions and of compiled, immutable functions.
+    -- A check reads no table if its tree has only the nodes listed here, calls only compiled, immutable
+    -- functions, and makes no array, row or range of the user's. Such a check changes the stamp alone.
     SELECT false, string_agg(concat_ws(' ', k.oid, k.xmin), ' ' ORDER BY k.oid),
         jsonb_agg(pg_get_expr(conbin, 0) ORDER BY pg_get_expr(conbin, 0) COLLATE "C") FILTER (
-            WHERE conbin::text ~ '[{](?!(COERCETODOMAINVALUE|CONST|RELABELTYPE|NULLTEST|CASETESTEXPR|(BOOL|FUNC|OP|SCALARARRAYOP|ARRAYCOERCE)EXPR|ARRAY(EXPR)?) )'
+            WHERE EXISTS (
+                    SELECT FROM regexp_matches(conbin::text, '[{]([A-Z]+)', 'g') AS node
+                    WHERE regexp_replace(node[1], 'EXPR$', '') NOT IN ('COERCETODOMAINVALUE', 'CONST', 'RELABELTYPE', 'COERCEVIAIO', 'COLLATE',
+                        'FUNC', 'OP', 'SCALARARRAYOP', 'DISTINCT', 'NULLIF', 'BOOL', 'NULLTEST', 'BOOLEANTEST', 'COALESCE', 'MINMAX',
+                        'CASE', 'WHEN', 'CASEWHEN', 'CASETEST', 'ARRAY', 'ARRAYCOERCE'))
+                OR EXISTS (
+                    SELECT FROM regexp_matches(conbin::text, 'resulttype ([0-9]+)', 'g') AS made
+                    JOIN pg_type AS t ON t.oid = made[1]::oid WHERE t.oid >= 16384 AND typcategory IN ('A', 'C', 'R'))
                 OR EXISTS (
                     SELECT FROM regexp_matches(conbin::text, 'funcid ([0-9]+)', 'g') AS called
                     JOIN pg_proc AS p ON p.oid = called[1]::oid JOIN pg_language AS l ON l.oid = prolang

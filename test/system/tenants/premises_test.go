@@ -137,8 +137,8 @@ func TestOtherMigrationsRefuseNothing(t *testing.T) {
 		CREATE EXTENSION citext;
 		CREATE EXTENSION btree_gist;
 		ALTER DOMAIN handle ADD CHECK (length(VALUE) < 99 AND VALUE ~ '^[a-z]+$' AND VALUE NOT IN ('root', 'admin'));
+		ALTER DOMAIN handle ADD CHECK (coalesce(VALUE, '') COLLATE "C" IS DISTINCT FROM CASE WHEN VALUE = '' THEN 1::text END);
 		ALTER TYPE form ADD ATTRIBUTE size integer;
-		ALTER TYPE form DROP ATTRIBUTE size;
 		CREATE TYPE pair AS (a int, b int);
 		CREATE FUNCTION same(pair, pair) RETURNS boolean RETURN true;
 		CREATE OPERATOR = (LEFTARG = pair, RIGHTARG = pair, FUNCTION = same)`).ForTenant("acme")
@@ -176,6 +176,7 @@ func TestANewCheckThatCouldReadATableIsNoticed(t *testing.T) {
 		"a function":            `ALTER DOMAIN handle ADD CHECK (NOT taken(VALUE))`,
 		"one of PostgreSQL's":   `ALTER DOMAIN handle ADD CHECK (query_to_xml('TABLE member', true, true, '') IS NOT NULL) NOT VALID`,
 		"another domain":        nosy + `ALTER DOMAIN handle ADD CHECK (VALUE::nosy IS NOT NULL)`,
+		"a row":                 nosy + `CREATE TYPE box AS (n nosy); ALTER DOMAIN handle ADD CHECK (VALUE <> '' OR VALUE::public.box IS NOT NULL)`,
 		"a new field":           nosy + `ALTER TYPE form ADD ATTRIBUTE names nosy[]`,
 		"a range in that field": nosy + `CREATE TYPE span AS RANGE (SUBTYPE = nosy); ALTER TYPE form ADD ATTRIBUTE names span`,
 	} {
@@ -187,6 +188,18 @@ func TestANewCheckThatCouldReadATableIsNoticed(t *testing.T) {
 			testenv.Eventually(t, "it is refused", func() bool { return refusedFor(errorOf(acme.Queries.Filled), "checks of form") })
 			must(acme.Queries.Bosses(ctx))
 		})
+	}
+}
+
+func TestANewCastIsNoticed(t *testing.T) {
+	for _, target := range []string{"text", "json"} {
+		acme := openNamed(t, `CREATE FUNCTION spill(form) RETURNS `+target+` STABLE RETURN (SELECT json_agg(id)::`+target+` FROM member);
+			CREATE CAST (form AS `+target+`) WITH FUNCTION spill`).ForTenant("acme")
+		err := errorOf(acme.Queries.Filled)
+		if !refusedFor(err, "overloads of") {
+			t.Errorf("after a cast to %s, got %v", target, err)
+		}
+		must(acme.Queries.Bosses(ctx))
 	}
 }
 
