@@ -43,6 +43,7 @@ func TestLateWaiterKeepsItsOwnDeadline(t *testing.T) {
 		w.stall(t.Context(), w.process())
 		c := w.process()
 		w.waiter(c)
+		// The bubble's clock moves only once the first waiter is polling.
 		time.Sleep(100 * time.Millisecond)
 		began := time.Now() // the poll that this read joins ends before its deadline
 		if w.expect(c, cache.Unavailable, ""); time.Since(began) != w.policy.LockWait {
@@ -496,9 +497,9 @@ func seedOutlivesEntry(w *world) {
 		op.SeedTTL = 200 * time.Millisecond
 		return op
 	}
-	w.do(brief(65), claim(w.entry(1), ""), brief(129), brief(2))
+	w.do(brief(65), claim(w.entry(1), ""), brief(129))
+	w.do(brief(2)) // after the others, so its seed is the last that could expire early
 	testenv.Eventually(w, "a seed that nobody extended expires", func() bool { return w.cell(w.entry(2).Seeds[1]) == "" })
-	time.Sleep(50 * time.Millisecond)
 	if w.cell(w.seed()) == "" {
 		w.Error("a seed expired before the longest claim on it")
 	}
@@ -532,7 +533,7 @@ func stampede(w *world) {
 	processes := []*cache.Cache{w.process(), w.process(), w.process(), w.process()}
 	load := func(ctx context.Context, names []string) ([]cache.Result, error) {
 		for w.policy.Waits.Load()+uint64(w.queries.Load()) < readers-1 && ctx.Err() == nil {
-			time.Sleep(time.Millisecond)
+			time.Sleep(time.Millisecond) // until every other reader waits, or has queried
 		}
 		return w.query(ctx, names)
 	}
@@ -630,10 +631,12 @@ func refreshWriteFill(w *world) {
 
 func refreshFails(w *world) {
 	c := w.process()
+	ended := func() bool { return !c.IsRefreshing(w.key()) }
 	w.refreshing(c).resume <- errQuery
+	testenv.Eventually(w, "the refresh has failed", ended)
 	for range 20 {
 		w.expect(c, cache.Hit, "1@0")
-		time.Sleep(time.Millisecond)
+		testenv.Eventually(w, "the next attempt has ended", ended)
 	}
 	w.expectQueries(2) // the next attempt waits for the lock to expire
 }
@@ -641,6 +644,7 @@ func refreshFails(w *world) {
 func readersRaceWriters(w *world) {
 	processes := []*cache.Cache{w.process(), w.process()}
 	w.policy.TTL, w.policy.RefreshShare = 20*time.Millisecond, 0.9
+	const readPace = 200 * time.Microsecond
 	var stop atomic.Bool
 	var found atomic.Int64
 	var all sync.WaitGroup
@@ -663,7 +667,7 @@ func readersRaceWriters(w *world) {
 	}
 	for i := range 8 {
 		all.Go(func() {
-			for ; !stop.Load(); time.Sleep(200 * time.Microsecond) {
+			for ; !stop.Load(); time.Sleep(readPace) {
 				var version int64
 				committed := w.version.Load()
 				got := w.get(w.Context(), processes[i%2], load)

@@ -357,10 +357,17 @@ func TestCloseLeaksNothing(t *testing.T) {
 	l.await(t)
 
 	must(t, server.Freeze())
-	f.tasks.Go(func(ctx context.Context) { _ = f.Listen(ctx, 0, l, hasty) }) // stuck subscribing
+	subscriptions := client.PoolStats().PubSubStats.Created
+	f.tasks.Go(func(ctx context.Context) { _ = f.Listen(ctx, 0, l, hasty) })
+	testenv.Eventually(t, "the listener is stuck subscribing", func() bool { return client.PoolStats().PubSubStats.Created > subscriptions })
 	stuck := make(chan error)
 	go func() { _, err := f.apply(fence(1)); stuck <- err }()
-	time.Sleep(10 * time.Millisecond)
+	testenv.Eventually(t, "the fence is on the wire", func() bool {
+		writes := f.lanes[0][writeLane]
+		writes.mu.Lock()
+		defer writes.mu.Unlock()
+		return len(writes.sent) > 0
+	})
 	f.tasks.Close()
 	if _, later := f.read(1); !errors.Is(<-stuck, errDown) || !errors.Is(later, errDown) {
 		t.Errorf("a call outlived Close; the later one got %v", later)
