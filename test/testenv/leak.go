@@ -18,22 +18,27 @@ func NoLeaks(t testing.TB) func() {
 	before := goroutines()
 	return func() {
 		t.Helper()
-		for deadline := time.Now().Add(leakPatience); ; time.Sleep(5 * time.Millisecond) {
+		for waited := time.Duration(0); ; waited += leakPoll {
 			left := goroutines()
 			maps.DeleteFunc(left, func(id, _ string) bool { return before[id] != "" })
 			if len(left) == 0 {
 				return
 			}
-			if time.Now().After(deadline) {
+			if waited >= leakPatience {
 				t.Errorf("goroutines are left:\n\n%s", strings.Join(slices.Sorted(maps.Values(left)), "\n\n"))
 				return
 			}
+			time.Sleep(leakPoll)
 		}
 	}
 }
 
-// leakPatience is short, so that a goroutine that only a timeout ends is a leak.
-const leakPatience = time.Second
+const (
+	// leakPatience is short, so that a goroutine that only a timeout ends is a leak. It is
+	// counted in polls, so that a stall of the whole process does not use it up.
+	leakPatience = time.Second
+	leakPoll     = 5 * time.Millisecond
+)
 
 // goroutines returns the stack of each goroutine, by its number.
 func goroutines() map[string]string {
