@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
@@ -57,4 +60,20 @@ func TestNoLeaks(t *testing.T) {
 	if check(); v.failure != "" {
 		t.Error(v.failure)
 	}
+}
+
+func TestGoUntilBlocked(t *testing.T) {
+	var calls sync.WaitGroup
+	var arrived atomic.Bool
+	end := make(chan struct{})
+	testenv.GoUntilBlocked(t, &calls, func() {}, func() {
+		time.Sleep(20 * time.Millisecond) // a slow start, which must not pass for blocking
+		arrived.Store(true)
+		<-end
+	})
+	if !arrived.Load() {
+		t.Error("it returned before the call had blocked")
+	}
+	close(end)
+	calls.Wait()
 }

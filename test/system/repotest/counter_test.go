@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/querytest"
@@ -18,24 +17,21 @@ import (
 )
 
 // queued makes n calls of f while post 1 is locked, and returns what unlocks it and
-// waits for them. The first is waiting for the lock by then, and the rest have begun.
+// waits for them. The first is waiting for the lock by then, and the rest for it or for the lock.
 func (w *world) queued(n int, f func(i int)) (finish func()) {
 	lock := must(w.pool.Begin(w.ctx))
+	w.Cleanup(func() { _ = lock.Rollback(w.ctx) }) // or the pool of a test that has failed could not close
 	must(lock.Exec(w.ctx, `SELECT FROM post WHERE id = 1 FOR UPDATE`))
 	var calls sync.WaitGroup
 	calls.Go(func() { f(0) })
 	testenv.Eventually(w, "the first call waits for the lock", func() bool {
 		return column[bool](w, `SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)[0]
 	})
-	begun := make(chan struct{})
+	var rest []func()
 	for i := 1; i < n; i++ {
-		calls.Go(func() {
-			begun <- struct{}{}
-			f(i)
-		})
-		<-begun
+		rest = append(rest, func() { f(i) })
 	}
-	time.Sleep(50 * time.Millisecond) // a call that is later than this is only not combined
+	testenv.GoUntilBlocked(w, &calls, rest...)
 	return func() {
 		w.check(lock.Rollback(w.ctx))
 		calls.Wait()
