@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
@@ -158,8 +157,10 @@ func TestBuildThatLacksATableAndHasAnotherCache(t *testing.T) {
 	w.Cleanup(must(next.Open(t.Context(), w.pool, nil, quiet...)).Close)
 	db := w.openOn(w.pool, nil)
 	count := func(ctx context.Context) { must(db.Reading.Count(ctx, current.ReadingWhere{})) }
-	for range 10 {
-		if time.Sleep(promised / 10); w.cached(count) {
+	for range 5 {
+		w.awaitDrain(db)
+		count(t.Context()) // which would fill the cache, if the drain had put it to use
+		if w.cached(count) {
 			t.Fatal("the cache answered")
 		}
 	}

@@ -3,8 +3,12 @@ package promises
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/promises/current"
@@ -62,11 +66,23 @@ func TestUnreadableJournalRowFlushesItsTable(t *testing.T) {
 	}
 }
 
+// openAsking returns a DB, and a function that reports whether its heartbeat has asked about a
+// fence's transaction and has kept the fence. It has if it asks a second time.
+func (w *world) openAsking() (db *current.DB, keptFence func() bool) {
+	var sent testenv.Log
+	db = w.openOn(w.poolWith(w.url, func(c *pgxpool.Config) {
+		c.ConnConfig.DialFunc = sent.Dial
+		c.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec // which sends the SQL each time
+	}), w.client(w.redis.Addr()))
+	return db, func() bool { return strings.Count(sent.String(), "SELECT pg_visible_in_snapshot(") > 1 }
+}
+
 func TestCommitWithNoAnswer(t *testing.T) {
 	// COMMIT waits for a lock that the test holds.
 	w := newWorld(t, atCommit(`PERFORM pg_advisory_xact_lock(1); RETURN NULL`))
 	link, far := w.farPool()
-	reader, writer := w.open(), w.openOn(far, w.client(w.redis.Addr()))
+	reader, keptFence := w.openAsking()
+	writer := w.openOn(far, w.client(w.redis.Addr()))
 	var name string
 	read := func(ctx context.Context) { name = must(reader.Item.GetByID(ctx, 1)).Name }
 	w.warm(read)
@@ -85,10 +101,11 @@ func TestCommitWithNoAnswer(t *testing.T) {
 	if err := <-failed; !errors.Is(err, runtime.ErrCommitUnknown) {
 		t.Fatalf("got %v, want ErrCommitUnknown", err)
 	}
-	// Long enough for readers to ask about the fence, and to be told that it must stay.
-	for start := time.Now(); time.Since(start) < 3*time.Second; time.Sleep(100 * time.Millisecond) {
+	testenv.Eventually(t, "the reader has been told that the fence must stay", func() bool {
 		read(t.Context())
-	}
+		return keptFence()
+	})
+	read(t.Context()) // would cache the old row, had the fence been released
 	w.check(holder.Commit(t.Context()))
 	testenv.Eventually(t, "COMMIT ends", func() bool { return waiting() == 0 })
 	if read(t.Context()); name != "new" {
@@ -101,14 +118,16 @@ func TestCommitWithNoAnswer(t *testing.T) {
 
 func TestFencesOfAJoinedSavepointAreReleasedUnread(t *testing.T) {
 	w := newWorld(t)
-	db, ctx, client := w.open(), t.Context(), w.client(w.redis.Addr())
+	db, keptFence := w.openAsking()
+	ctx, client := t.Context(), w.client(w.redis.Addr())
 	fences := func() int { return len(must(client.Keys(ctx, "*:item:*").Result())) }
 	outer := must(w.pool.Begin(ctx))
 	defer func() { _ = outer.Rollback(ctx) }()
 	joined := db.Join(must(outer.Begin(ctx)))
 	must(joined.Item.Add(ctx, current.ItemAdd{ID: 10, Name: "ten"}))
 	w.check(joined.Commit(ctx))
-	if time.Sleep(promised); fences() == 0 {
+	testenv.Eventually(t, "the heartbeat has been told that the fences must stay", keptFence)
+	if fences() == 0 {
 		t.Fatal("nothing is fenced while the transaction runs")
 	}
 	w.check(outer.Commit(ctx))

@@ -3,12 +3,13 @@ package promises
 import (
 	"context"
 	"errors"
-	"fmt"
+	"net"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
@@ -45,9 +46,7 @@ func (w *world) missesWrite(pool *pgxpool.Pool, write func(*current.DB, string),
 	toPostgres.Delay(time.Minute)
 	name := time.Now().String()
 	write(writer, name)
-	ctx, cancel := context.WithTimeout(w.Context(), promised/5)
-	defer cancel()
-	item, err := reader.Item.GetByID(ctx, 1)
+	item, err := reader.Item.GetByID(w.untilMiss(), 1)
 	return err == nil && item.Name != name
 }
 
@@ -60,41 +59,55 @@ func TestUnfencedWriteOutwaitsAReaderThatCannotDrain(t *testing.T) {
 	testenv.Eventually(t, "a write that does not wait is missed", func() bool { return w.missesWrite(w.pool, write, runtime.WithoutWriteWait()) })
 }
 
+// An uncancellable is a connection to PostgreSQL that loses cancel requests.
+type uncancellable struct{ net.Conn }
+
+func (c uncancellable) Write(p []byte) (int, error) {
+	if len(p) > 4 && new(pgproto3.CancelRequest).Decode(p[4:]) == nil {
+		return 0, net.ErrClosed
+	}
+	return c.Conn.Write(p)
+}
+
 func TestUnfencedWriteThatLosesPostgresDuringCommit(t *testing.T) {
-	// COMMIT outlasts the cancel request that pgx sends.
-	w := newWorld(t, atCommit(`PERFORM pg_sleep(0.3); RETURN NEW; EXCEPTION WHEN query_canceled THEN PERFORM pg_sleep(0.3); RETURN NEW`))
-	testenv.AtBest(t, func() error {
-		toRedis, name := testenv.Proxy(t, w.redis.Addr()), time.Now().String()
-		writersLink, writersPool := w.farPool()
-		readersLink, readersPool := w.farPool()
-		writer, reader := w.openOn(writersPool, w.client(toRedis.Addr())), w.openOn(readersPool, w.client(w.redis.Addr()))
-		defer reader.Close()
-		defer writer.Close()
-		defer readersLink.Cut()
-		w.warm(func(ctx context.Context) { must(reader.Item.GetByID(ctx, 1)) })
-		toRedis.Cut()
-		written := make(chan error, 1)
-		go func() { written <- rename(t.Context(), writer.Item, name) }()
-		testenv.Eventually(t, "COMMIT is running", func() bool {
-			return len(written) > 0 || w.number(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`) > 0
-		})
-		readersLink.Delay(time.Minute)
-		writersLink.Cut()
-		writersLink.Restore()
-		if err := <-written; !errors.Is(err, runtime.ErrCommitUnknown) {
-			return fmt.Errorf("the link was cut too late: %w", err)
+	// COMMIT waits for a lock that the test holds, and never gets the cancel request that pgx sends.
+	w := newWorld(t, atCommit(`PERFORM pg_advisory_xact_lock(1); RETURN NULL`))
+	toRedis := testenv.Proxy(t, w.redis.Addr())
+	writersLink, far := w.farPool()
+	writersPool := w.poolWith(far.Config().ConnString(), func(c *pgxpool.Config) {
+		c.ConnConfig.DialFunc = func(ctx context.Context, network, addr string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+			return uncancellable{conn}, err
 		}
-		w.exec(`SELECT FROM item FOR UPDATE`) // it waits for the transaction to end
-		if w.number(`SELECT count(*) FROM item WHERE name = '`+name+`'`) == 0 {
-			return errors.New("the write was not committed")
-		}
-		ctx, cancel := context.WithTimeout(t.Context(), promised/5)
-		defer cancel()
-		if item, err := reader.Item.GetByID(ctx, 1); err == nil && item.Name != name {
-			t.Errorf("after the write had returned, the reader got %v", item)
-		}
-		return nil
 	})
+	readersLink, readersPool := w.farPool()
+	writer, reader := w.openOn(writersPool, w.client(toRedis.Addr())), w.openOn(readersPool, w.client(w.redis.Addr()))
+	defer readersLink.Cut()
+	w.warm(func(ctx context.Context) { must(reader.Item.GetByID(ctx, 1)) })
+
+	holder := must(w.pool.Begin(t.Context()))
+	defer func() { _ = holder.Rollback(t.Context()) }()
+	must(holder.Exec(t.Context(), `SELECT pg_advisory_xact_lock(1)`))
+	toRedis.Cut()
+	written := make(chan error, 1)
+	go func() { written <- rename(t.Context(), writer.Item, "new") }()
+	testenv.Eventually(t, "COMMIT waits", func() bool {
+		return w.number(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query = 'commit' AND wait_event = 'advisory'`) > 0
+	})
+	readersLink.Delay(time.Minute)
+	writersLink.Cut()
+	writersLink.Restore()
+	if err := <-written; !errors.Is(err, runtime.ErrCommitUnknown) {
+		t.Fatalf("got %v, want ErrCommitUnknown", err)
+	}
+	w.check(holder.Commit(t.Context()))
+	w.exec(`SELECT FROM item FOR UPDATE`) // it waits for the transaction to end
+	if w.number(`SELECT count(*) FROM item WHERE name = 'new'`) == 0 {
+		t.Fatal("the write was not committed")
+	}
+	if item, err := reader.Item.GetByID(w.untilMiss(), 1); err == nil && item.Name != "new" {
+		t.Errorf("after the write had returned, the reader got %v", item)
+	}
 }
 
 // isWaiting reports whether a write that has committed is asking if it may return.

@@ -32,9 +32,7 @@ func TestWriteThatLosesItsFenceAndThenRedis(t *testing.T) {
 	armed.Store(true)
 	w.check(writer.Tx(t.Context(), func(tx *current.Tx) error { return rename(t.Context(), tx.Item, "new") }))
 
-	ctx, cancel := context.WithTimeout(t.Context(), promised/5)
-	defer cancel()
-	if item, err := reader.Item.GetByID(ctx, 1); armed.Load() || err == nil && item.Name != "new" {
+	if item, err := reader.Item.GetByID(w.untilMiss(), 1); armed.Load() || err == nil && item.Name != "new" {
 		t.Errorf("after the write had returned, the reader got %v", item)
 	}
 }
@@ -61,8 +59,8 @@ func TestUnreleasedWriteIsJournalledThoughThePoolIsBusy(t *testing.T) {
 	var other sync.WaitGroup
 	defer other.Wait()
 	db, _ := w.openToLoseRedis(func(pool *pgxpool.Pool) {
-		other.Go(func() { must(pool.Exec(t.Context(), `SELECT pg_sleep(2)`)) })
-		time.Sleep(100 * time.Millisecond) // so that it is the first in the pool's queue
+		// It is the first in the pool's queue, and outlasts the timeout of a quick statement.
+		testenv.GoUntilBlocked(t, &other, func() { must(pool.Exec(t.Context(), `SELECT pg_sleep(2)`)) })
 	})
 	w.check(db.Tx(t.Context(), func(tx *current.Tx) error { return rename(t.Context(), tx.Item, "new") }))
 	if n := w.journalRows(); n != 1 {

@@ -69,13 +69,42 @@ func atCommit(body string) string {
 func (w *world) farPool() (*server.Proxy, *pgxpool.Pool) {
 	direct := testenv.Postgres(w).Addr()
 	link := testenv.Proxy(w, direct)
-	return link, testenv.Pool(w, strings.Replace(w.url, direct, link.Addr(), 1))
+	return link, w.poolWith(strings.Replace(w.url, direct, link.Addr(), 1), func(c *pgxpool.Config) {
+		c.MaxConns, c.ConnConfig.Tracer = 16, missTracer{func(context.Context, string) {}}
+	})
 }
+
+// untilMiss returns a context that ends once its call asks a [world.farPool] for a connection.
+// A read then gives what the cache has, and does not wait for a link that is delayed.
+func (w *world) untilMiss() context.Context {
+	ctx, cancel := context.WithCancel(w.Context())
+	w.Cleanup(cancel)
+	return context.WithValue(ctx, onMissKey{}, cancel)
+}
+
+type onMissKey struct{}
+
+// A missTracer ends the contexts of [world.untilMiss].
+type missTracer struct{ tracer }
+
+func (missTracer) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+	if cancel, ok := ctx.Value(onMissKey{}).(context.CancelFunc); ok {
+		cancel()
+	}
+	return ctx
+}
+
+func (missTracer) TraceAcquireEnd(context.Context, *pgxpool.Pool, pgxpool.TraceAcquireEndData) {}
 
 // tracedPool returns a pool of so many connections, which calls before with each query.
 func (w *world) tracedPool(size int32, before func(ctx context.Context, sql string)) *pgxpool.Pool {
-	config := must(pgxpool.ParseConfig(w.url))
-	config.MaxConns, config.ConnConfig.Tracer = size, tracer(before)
+	return w.poolWith(w.url, func(c *pgxpool.Config) { c.MaxConns, c.ConnConfig.Tracer = size, tracer(before) })
+}
+
+// poolWith returns another pool on url, as configure leaves it.
+func (w *world) poolWith(url string, configure func(*pgxpool.Config)) *pgxpool.Pool {
+	config := must(pgxpool.ParseConfig(url))
+	configure(config)
 	pool := must(pgxpool.NewWithConfig(w.Context(), config))
 	w.Cleanup(pool.Close)
 	return pool
@@ -166,6 +195,13 @@ func (w *world) cached(read func(context.Context)) bool {
 func (w *world) warm(read func(context.Context)) {
 	w.Helper()
 	testenv.Eventually(w, "the cache answers", func() bool { return w.cached(read) })
+}
+
+// awaitDrain returns once db has completed a drain of the journal that began after the call.
+func (w *world) awaitDrain(db *current.DB) {
+	w.Helper()
+	called := time.Now()
+	testenv.Eventually(w, "the journal is drained again", func() bool { return time.Since(called) > db.Stats().JournalLag })
 }
 
 // A survey is the answer of every kind of read.
