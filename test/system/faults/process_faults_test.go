@@ -151,7 +151,7 @@ var strandedOnStandby = fault{"pools on a standby", func(r *run) {
 		r.linger(time.Second)
 		r.link.Restore()
 		r.awaitHealth()
-		time.Sleep(time.Second)
+		time.Sleep(time.Second) // after which a pool tries a connection before it lends it
 	}, &r.log.Unreachable)
 	testenv.Exec(r, r.standby.URL(), `SELECT pg_wal_replay_resume()`)
 }}

@@ -95,8 +95,10 @@ func TestWhoeverHearsOfACommitReadsIt(t *testing.T) {
 // A farConn is a connection to a server that is further away than any lease.
 type farConn struct{ net.Conn }
 
+const farLatency = 60 * time.Millisecond
+
 func (c farConn) Write(p []byte) (int, error) {
-	time.Sleep(60 * time.Millisecond)
+	time.Sleep(farLatency)
 	return c.Conn.Write(p)
 }
 

@@ -55,6 +55,7 @@ func (w *world) openTapped(n int, t tap, options ...runtime.Option) (instances [
 	return instances
 }
 
+// pause varies how concurrent calls interleave.
 func pause(limit time.Duration) { time.Sleep(rand.N(limit)) }
 
 const (
