@@ -50,7 +50,7 @@ func WithMaxLoads(n int) Option { return func(o *options) { o.MaxLoads = n } }
 // if it is short of its max_rows. Sizes are estimates. They leave out what calls in flight hold,
 // and a fixed 3 MiB if any table has the local tier.
 func WithMemoryLimit(bytes int) Option {
-	return func(o *options) { o.MemoryLimit = settings.Memory(bytes) }
+	return func(o *options) { o.MemoryLimit = settings.MemoryBytes(bytes) }
 }
 
 // WithShards spreads the cache over several Redis servers; pass nil as Open's

@@ -29,14 +29,14 @@ type DBTX interface {
 }
 
 // A RowOption qualifies Remove or GetForUpdate.
-type RowOption func(*settings.Row)
+type RowOption func(*settings.RowOptions)
 
 // IfVersion fails the call with [ErrVersionMismatch] unless the row's version
 // column has this value.
 func IfVersion[N ~int | ~int16 | ~int32 | ~int64](version N) RowOption {
-	return func(r *settings.Row) { r.Version = new(int64(version)) }
+	return func(r *settings.RowOptions) { r.Version = new(int64(version)) }
 }
 
 // NoWait fails the call, with PostgreSQL's error 55P03, rather than wait for
 // another transaction's lock on the row.
-func NoWait() RowOption { return func(r *settings.Row) { r.NoWait = true } }
+func NoWait() RowOption { return func(r *settings.RowOptions) { r.NoWait = true } }

@@ -82,7 +82,7 @@ func (l *lab) openDeclaring(ctx context.Context, database string, n int) (*blog.
 	coding := func(c *schema.Column) outline.Coding { return outline.Coding{Exact: outline.Exact(c)} }
 	var specs []*engine.QuerySpec
 	for _, q := range explain.New(outline.New(p.Schema), coding).Queries {
-		q.Spec.Results = nil // a write needs only the reads
+		q.Spec.ResultFields = nil // a write needs only the reads
 		specs = append(specs, q.Spec)
 	}
 	return openBlog(ctx, s, blog.OpenWith(specs...))

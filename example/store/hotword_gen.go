@@ -231,7 +231,7 @@ func (r hotWordRepo) GetForUpdate(ctx context.Context, id int64, options ...runt
 }
 
 func (r hotWordRepo) List(ctx context.Context, q HotWordQuery) (runtime.Page[HotWord], error) {
-	return hotWordTable.List(ctx, r.s, engine.Query{
+	return hotWordTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

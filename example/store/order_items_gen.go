@@ -163,7 +163,7 @@ func (r orderItemRepo) GetForUpdate(ctx context.Context, id OrderItemKey, option
 }
 
 func (r orderItemRepo) List(ctx context.Context, q OrderItemQuery) (runtime.Page[OrderItem], error) {
-	return orderItemTable.List(ctx, r.s, engine.Query{
+	return orderItemTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

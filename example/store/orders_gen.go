@@ -162,7 +162,7 @@ func (r orderRepo) GetForUpdate(ctx context.Context, id int64, options ...runtim
 }
 
 func (r orderRepo) List(ctx context.Context, q OrderQuery) (runtime.Page[Order], error) {
-	return orderTable.List(ctx, r.s, engine.Query{
+	return orderTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

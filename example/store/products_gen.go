@@ -183,7 +183,7 @@ func (r productRepo) GetForUpdate(ctx context.Context, id int64, options ...runt
 }
 
 func (r productRepo) List(ctx context.Context, q ProductQuery) (runtime.Page[Product], error) {
-	return productTable.List(ctx, r.s, engine.Query{
+	return productTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -150,7 +150,7 @@ func (r userRepo) GetForUpdate(ctx context.Context, id int64, options ...runtime
 }
 
 func (r userRepo) List(ctx context.Context, q UserQuery) (runtime.Page[User], error) {
-	return userTable.List(ctx, r.s, engine.Query{
+	return userTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -162,7 +162,7 @@ func addRead(reads []lock.Read, s *scan, numbers []int, by []model.Confinement) 
 	i := slices.IndexFunc(reads, func(r lock.Read) bool { return r.Table == s.name && reflect.DeepEqual(r.By, by) })
 	if i < 0 {
 		i = len(reads)
-		reads = append(reads, lock.Read{Read: model.Read{Table: s.name, By: by}})
+		reads = append(reads, lock.Read{Dependency: model.Dependency{Table: s.name, By: by}})
 	}
 	var names []string
 	for j, c := range s.Columns {

@@ -22,7 +22,7 @@ func (t *TableEffects) row() string {
 // change returns the change from one row of t to another, whose values differ in the
 // changed columns.
 func (t *TableEffects) change(changed ...*schema.Column) reach.Change {
-	c := reach.Change{Table: t.Described.Name, Old: reach.Values{}, New: reach.Values{}}
+	c := reach.Change{Table: t.Described.Name, Old: reach.KeyTexts{}, New: reach.KeyTexts{}}
 	for i, column := range t.Described.Columns {
 		c.Old[reach.Label(column)] = new("old")
 		c.New[reach.Label(column)] = new("new")
@@ -46,7 +46,7 @@ func (t *TableEffects) invalidated(change reach.Change) (phrases []string) {
 	}
 	for _, q := range t.queries {
 		phrase := q.reached(t, cells)
-		if phrase != "" && t.Described.Itemized() {
+		if phrase != "" && t.Described.ChangesNameRows() {
 			phrases = append(phrases, phrase)
 		}
 	}
@@ -55,7 +55,7 @@ func (t *TableEffects) invalidated(change reach.Change) (phrases []string) {
 		child := t.runtime[name]
 		switch {
 		case child.Cache == nil:
-		case child.Itemized():
+		case child.ChangesNameRows():
 			phrases = append(phrases, "the rows of "+name+" that cascade")
 		case name != change.Table:
 			phrases = append(phrases, "all of "+name+", by cascade")

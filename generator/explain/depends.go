@@ -14,11 +14,11 @@ import (
 // dependencies returns a phrase for the rows that q's result is confined to, and one for the
 // tables in which it is wide.
 func (q *Query) dependencies() (phrases []string) {
-	var narrow, wide []model.Read
+	var narrow, wide []model.Dependency
 	for _, r := range model.Followed([]*model.QuerySpec{q.Spec}) {
 		t := q.runtime[r.Table]
 		r.By = t.Usable(r)
-		if t.Itemized() && len(r.By) > 0 {
+		if t.ChangesNameRows() && len(r.By) > 0 {
 			narrow = append(narrow, r)
 		} else {
 			wide = append(wide, r)
@@ -34,7 +34,7 @@ func (q *Query) dependencies() (phrases []string) {
 }
 
 // narrowRows names each table once, with its rows in square brackets.
-func (q *Query) narrowRows(reads []model.Read) string {
+func (q *Query) narrowRows(reads []model.Dependency) string {
 	var tables []string
 	rows := map[string][]string{}
 	for _, r := range reads {
@@ -48,14 +48,14 @@ func (q *Query) narrowRows(reads []model.Read) string {
 }
 
 // wideRows names each table with the columns that matter in it, and says what would narrow the query.
-func (q *Query) wideRows(reads []model.Read) string {
+func (q *Query) wideRows(reads []model.Dependency) string {
 	var tables []string
 	var equality, other string // narrowing one table often narrows those that are joined to it
 	for _, r := range reads {
 		t := q.runtime[r.Table]
 		changeable := t.Changeable(r, nil)
 		switch {
-		case !t.Itemized():
+		case !t.ChangesNameRows():
 			changeable = nil
 			other = "an integer, uuid or text key for " + r.Table
 		case len(changeable) == 0 && q.isOnlyJoined(r, reads):
@@ -71,11 +71,11 @@ func (q *Query) wideRows(reads []model.Read) string {
 
 // isOnlyJoined reports whether r seems to be wide for no more than an inner join from another wide
 // read. Such a join drops the rows that refer to nothing, so any new row of r could add to the result.
-func (q *Query) isOnlyJoined(r model.Read, wide []model.Read) bool {
-	isShown := slices.ContainsFunc(q.Spec.Reads, func(other model.Read) bool { return other.Table == r.Table && len(other.By) > 0 })
+func (q *Query) isOnlyJoined(r model.Dependency, wide []model.Dependency) bool {
+	isShown := slices.ContainsFunc(q.Spec.Dependencies, func(other model.Dependency) bool { return other.Table == r.Table && len(other.By) > 0 })
 	return isShown && slices.ContainsFunc(q.tables, func(child *TableEffects) bool {
 		name := child.Described.Name
-		isWide := slices.ContainsFunc(wide, func(w model.Read) bool { return w.Table == name })
+		isWide := slices.ContainsFunc(wide, func(w model.Dependency) bool { return w.Table == name })
 		refers := slices.ContainsFunc(child.ForeignKeys, func(fk *schema.ForeignKey) bool { return fk.Parent.Name.String() == r.Table })
 		return isWide && refers && name != r.Table
 	})

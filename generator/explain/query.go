@@ -25,7 +25,7 @@ func (e *Explanation) addQuery(outlined outline.Query, runtime reach.Schema, cod
 	e.Queries = append(e.Queries, q)
 	reads := model.Followed([]*model.QuerySpec{q.Spec})
 	for _, t := range e.Tables {
-		if slices.ContainsFunc(reads, func(r model.Read) bool { return r.Table == t.Described.Name }) {
+		if slices.ContainsFunc(reads, func(r model.Dependency) bool { return r.Table == t.Described.Name }) {
 			t.queries = append(t.queries, q)
 		}
 	}
@@ -33,7 +33,7 @@ func (e *Explanation) addQuery(outlined outline.Query, runtime reach.Schema, cod
 
 // reached returns a phrase for those of q's results that cells of t outdate, or "".
 func (q *Query) reached(t *TableEffects, cells []reach.Cell) (phrase string) {
-	for _, r := range q.Spec.Reads {
+	for _, r := range q.Spec.Dependencies {
 		reaches := func(c reach.Cell) bool { return t.Described.Reaches(c, r) }
 		if r.Table != t.Described.Name || !slices.ContainsFunc(cells, reaches) {
 			continue

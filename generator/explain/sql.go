@@ -107,7 +107,7 @@ func (t *TableEffects) typicalAdds() []call {
 		if !l.Upsert {
 			continue
 		}
-		edit := statement.Update{Match: statement.ByValues(lookups[i], key), Values: overwritten, Tenant: t.tenant()}
+		edit := statement.Update{Selector: statement.ByValues(lookups[i], key), Values: overwritten, Tenant: t.tenant()}
 		lock, _ := edit.Lock(table)
 		edits := []statement.Statement{lock}
 		if edit.Writes() {
@@ -131,8 +131,8 @@ func (t *TableEffects) typicalUpdates() []call {
 	}
 	update := func(what string, u statement.Update) call {
 		u.Tenant = t.tenant()
-		if u.Match == nil {
-			u.Match = statement.ByID(table, string(id))
+		if u.Selector == nil {
+			u.Selector = statement.ByID(table, string(id))
 		}
 		if u.Writes() {
 			return sends(what, u.Statement(table, nil))
@@ -144,7 +144,7 @@ func (t *TableEffects) typicalUpdates() []call {
 		update("GetForUpdate", statement.Update{}),
 		update("Edit", statement.Update{Values: t.values(t.Editable)}),
 		update("Remove", statement.Update{Action: statement.Remove}),
-		update("RemoveMany", statement.Update{Action: statement.Remove, Match: statement.ByIDs(table, []string{string(id)})}),
+		update("RemoveMany", statement.Update{Action: statement.Remove, Selector: statement.ByIDs(table, []string{string(id)})}),
 	}
 	if table.Deleted == nil {
 		return calls

@@ -16,7 +16,7 @@ func (q query) description(f *jen.File) {
 	}
 	var results []jen.Code
 	for i, r := range q.Results {
-		spec := q.Spec.Results[i]
+		spec := q.Spec.ResultFields[i]
 		var fs fields
 		if r.Many {
 			f.Var().Id(q.ResultVar(r.Column)).Op("=").Add(tableVar(r.Table)).Dot("Rows").Call(jen.Lit(r.Name))
@@ -34,9 +34,9 @@ func (q query) description(f *jen.File) {
 	fs.add(true, "Name", jen.Lit(q.Name))
 	fs.add(true, "SQL", jen.Id(q.Var("SQL")))
 	fs.add(q.Spec.One, "One", jen.True())
-	fs.add(results != nil, "Results", jen.Index().Add(engine("Result")), lines(results...))
+	fs.add(results != nil, "ResultFields", jen.Index().Add(engine("ResultField")), lines(results...))
 	fs.add(q.Secret, "Secret", jen.True())
-	fs.add(q.Spec.Reads != nil, "Reads", jen.Index().Add(engine("Read")), lines(each(q.Spec.Reads, readLiteral)...))
+	fs.add(q.Spec.Dependencies != nil, "Dependencies", jen.Index().Add(engine("Dependency")), lines(each(q.Spec.Dependencies, dependencyLiteral)...))
 	fs.add(q.Spec.TracedSQL != "", "TracedSQL", text(q.Spec.TracedSQL))
 	fs.add(q.Spec.Expires, "Expires", jen.True())
 	fs.add(q.Spec.Cached, "Cached", jen.True())
@@ -45,7 +45,7 @@ func (q query) description(f *jen.File) {
 	fs.add(q.Spec.Assumes != nil, "Assumes", jen.Index().Add(engine("Assumption")), lines(each(q.Spec.Assumes, assumptionLiteral)...))
 	fs.add(q.Spec.Localized, "Localized", jen.True())
 	fs.add(q.Spec.Unprepared, "Unprepared", jen.True())
-	fs.add(q.Writer, "Writer", jen.True())
+	fs.add(q.Writer, "Writes", jen.True())
 	f.Line().Var().Id(q.Var("")).Op("=").Op("&").Add(engine("QuerySpec"), lines(fs...)).Line()
 	if q.Results != nil && !q.Known() {
 		q.decoder(f)
@@ -58,7 +58,7 @@ func tableVar(t *schema.Table) *jen.Statement {
 
 func stringSlice(texts []string) jen.Code { return jen.Index().String().Values(literals(texts)...) }
 
-func readLiteral(r model.Read) jen.Code {
+func dependencyLiteral(r model.Dependency) jen.Code {
 	var fs fields
 	fs.add(true, "Table", jen.Lit(r.Table))
 	fs.add(len(r.Columns) > 0, "Columns", stringSlice(r.Columns))

@@ -155,7 +155,7 @@ func (f *tableFile) paramNames(columns []*schema.Column) (names []string) {
 
 func (f *tableFile) lists() []method {
 	where := []jen.Code{jen.Id("where").Id(f.t.Model + outline.WhereType)}
-	query := engine("Query").Add(lines(
+	query := engine("PageRequest").Add(lines(
 		keyed("Filter", jen.Id("q.Where.filter()")).Op(",").Add(keyed("Order", engine("Order").Call(jen.Id("q.OrderBy")))),
 		jen.Id("Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount"),
 	))

@@ -130,7 +130,7 @@ type Value struct {
 
 // A Read is a [model.Read]. Locks from before tracing have Pins in place of By.
 type Read struct {
-	model.Read `yaml:",inline"`
+	model.Dependency `yaml:",inline"`
 
 	Pins   map[string]int `yaml:"pins,omitempty"`   // the columns that must equal a parameter, each with its number
 	Parent bool           `yaml:"parent,omitempty"` // it means nothing

@@ -12,8 +12,8 @@ import (
 )
 
 // resolve returns r, which is of t, as the runtime will see it.
-func (r Read) resolve(t *schema.Table, params []Value) model.Read {
-	read := r.Read
+func (r Read) resolve(t *schema.Table, params []Value) model.Dependency {
+	read := r.Dependency
 	read.Table = t.Name.String()
 	pinned := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Pins)), func(name string) bool { return !outline.CanConfine(t, t.Column(name)) })
 	slices.SortStableFunc(pinned, func(a, b string) int {
@@ -31,7 +31,7 @@ func (r Read) resolve(t *schema.Table, params []Value) model.Read {
 }
 
 // fits reports whether each of read's confinements names values that q has.
-func (q *Query) fits(read model.Read) bool {
+func (q *Query) fits(read model.Dependency) bool {
 	isParam := func(number int) bool { return number >= 1 && number <= len(q.Params) }
 	isValid := func(m model.Match) bool {
 		switch {

@@ -46,15 +46,15 @@ func (q Query) ResultVar(c *schema.Column) string { return q.Var("Col" + c.Field
 func (q Query) Spec(codingOf func(*schema.Column) Coding) *model.QuerySpec {
 	spec := &model.QuerySpec{
 		Name: q.Name, SQL: q.SQL, One: q.Command == schema.One,
-		Cached: !q.Writer && len(q.Uncached) == 0, MaxStale: q.MaxStale, Writer: q.Writer, Secret: q.Secret,
+		Cached: !q.Writer && len(q.Uncached) == 0, MaxStale: q.MaxStale, Writes: q.Writer, Secret: q.Secret,
 		Unprepared: q.Unprepared, Uncached: strings.Join(q.Uncached, "; it "),
 	}
 	for _, r := range q.Results {
-		var result model.Result
+		var result model.ResultField
 		if r.IsRow() {
-			result = model.Result{Table: r.Table.Name.String(), Order: r.Order, Optional: r.Nullable, Checked: r.Checked}
+			result = model.ResultField{Table: r.Table.Name.String(), Order: r.Order, Optional: r.Nullable, Checked: r.Checked}
 		}
-		spec.Results = append(spec.Results, result)
+		spec.ResultFields = append(spec.ResultFields, result)
 	}
 	for _, a := range q.Assumes {
 		if spec.Cached || a.Premise {
@@ -70,10 +70,10 @@ func (q Query) Spec(codingOf func(*schema.Column) Coding) *model.QuerySpec {
 	spec.Localized = q.Localized || slices.ContainsFunc(q.Results, showsZone)
 	for _, read := range q.Reads {
 		if q.MaxStale > 0 {
-			read = model.Read{Table: read.Table}
+			read = model.Dependency{Table: read.Table}
 		}
 		read.By = slices.DeleteFunc(slices.Clone(read.By), func(c model.Confinement) bool { return q.hasInexactParam(c, codingOf) })
-		spec.Reads = append(spec.Reads, read)
+		spec.Dependencies = append(spec.Dependencies, read)
 	}
 	if q.MaxStale == 0 {
 		spec.TracedSQL = q.TracedSQL

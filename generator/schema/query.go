@@ -63,7 +63,7 @@ type Query struct {
 	Unconfined []string
 	Secret     bool // it reads or writes one
 
-	Reads     []model.Read
+	Reads     []model.Dependency
 	TracedSQL string   // as in [model.QuerySpec]
 	Places    []string // says, for each place in the trace, where its values are from
 	Timed     []string // the columns that it compares with the time

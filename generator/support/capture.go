@@ -53,7 +53,7 @@ func (c capture) Tally() string {
 func (capture) MaxRows() int { return reach.MaxRows }
 
 // Exact reports whether a change can say which row it is of.
-func (c capture) Exact() bool { return c.described.Itemized() }
+func (c capture) Exact() bool { return c.described.ChangesNameRows() }
 
 // keyTypes names the types whose values [outline.KeySQL] spells alike, as [reach.Covered] does.
 var keyTypes = map[schema.Kind]string{

@@ -9,8 +9,8 @@ import (
 )
 
 type (
-	// A Query asks for one page.
-	Query = model.PageRequest
+	// A PageRequest asks for one page.
+	PageRequest = model.PageRequest
 	// A Filter is the conditions that a Where gives.
 	Filter = model.Filter
 	// An Op is a comparison, as SQL spells it.
@@ -28,7 +28,7 @@ const (
 	Includes Op = "@>"
 )
 
-// Order returns order as a [Query] has it.
+// Order returns order as a [PageRequest] has it.
 func Order[O ~string](order []O) []string {
 	names := make([]string, len(order))
 	for i, o := range order {

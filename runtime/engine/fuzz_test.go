@@ -29,7 +29,7 @@ func FuzzCursor(f *testing.F) {
 	price.Key(&row, decimal.New(150, -2))
 
 	order := []string{"-at", "price"}
-	first, err := items.NewPage(Query{Order: order})
+	first, err := items.NewPage(PageRequest{Order: order})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func FuzzCursor(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, cursor := range []string{text, first.Cursor(items, text)} {
-			p, err := items.NewPage(Query{Order: order, After: cursor})
+			p, err := items.NewPage(PageRequest{Order: order, After: cursor})
 			if invalid, ok := errors.AsType[*runtime.ValidationError](err); ok && invalid.Fields[0].Field == "after" && cursor != genuine || cursor == "" {
 				continue
 			}
@@ -54,7 +54,7 @@ func FuzzCursor(f *testing.F) {
 			if s := statement.All(items, p); s.Err != nil || !ownWords.MatchString(s.SQL) {
 				t.Errorf("the cursor %q gives %s (%v)", cursor, s.SQL, s.Err)
 			}
-			if _, err := items.NewPage(Query{Order: []string{"at", "price"}, After: cursor}); err == nil {
+			if _, err := items.NewPage(PageRequest{Order: []string{"at", "price"}, After: cursor}); err == nil {
 				t.Errorf("the cursor %q serves another order too", cursor)
 			}
 		}

@@ -84,7 +84,7 @@ func (s *Schema) open(ctx context.Context, pool *pgxpool.Pool, client redis.Univ
 	for i, t := range s.tables {
 		tables[i] = schema[t.Name]
 	}
-	process, err := fleet.Open(ctx, pool, client, config.Cache, tables, s.queries...)
+	process, err := fleet.Open(ctx, pool, client, config.CacheOptions, tables, s.queries...)
 	if err != nil {
 		return nil, err
 	}

@@ -14,10 +14,10 @@ import (
 type (
 	// A QuerySpec describes one query of the schema's query files.
 	QuerySpec = model.QuerySpec
-	// A Result is one field of a query's rows.
-	Result = model.Result
-	// A Read is one scan of a table by a query.
-	Read = model.Read
+	// A ResultField is one field of a query's rows.
+	ResultField = model.ResultField
+	// A Dependency is one scan of a table by a query.
+	Dependency = model.Dependency
 	// An Assumption is something that the catalog must say for a query to be cached.
 	Assumption = model.Assumption
 )
@@ -80,8 +80,8 @@ func Exec(ctx context.Context, s *Session, q *QuerySpec, args Values) (int64, er
 func (s *Session) runQuery(ctx context.Context, spec *QuerySpec, args Values, receive func(rows []string) error) (affected int64, err error) {
 	q := s.db.queries[spec]
 	var rows []string
-	if q.Writer {
-		c := repo.BeginWrite(ctx, s.inner, nil)
+	if q.Writes {
+		c := repo.StartWrite(ctx, s.inner, nil)
 		c.Secret = q.Secret
 		defer c.End(ctx, "Queries.", q.Name, &err)
 		if args.Errs == nil {
@@ -94,7 +94,7 @@ func (s *Session) runQuery(ctx context.Context, spec *QuerySpec, args Values, re
 			})
 		}
 	} else {
-		c := q.Begin(ctx, s.inner)
+		c := q.StartRead(ctx, s.inner)
 		c.Secret = q.Secret
 		defer c.End(ctx, "Queries.", q.Name, &err)
 		if args.Errs == nil {

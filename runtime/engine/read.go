@@ -10,8 +10,8 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/internal/store"
 )
 
-func (t *Table[R, K]) beginRead(ctx context.Context, s *Session) *repo.Read {
-	return s.db.tables[t.index].Begin(ctx, s.inner)
+func (t *Table[R, K]) startRead(ctx context.Context, s *Session) *repo.Read {
+	return s.db.tables[t.index].StartRead(ctx, s.inner)
 }
 
 // GetByID returns the live row that has id. It looks in the local tier before it begins a call,
@@ -49,7 +49,7 @@ func (t *Table[R, K]) fromCopy(c *store.Copy) (R, error) {
 
 // getByID is GetByID by the path that all reads share. It gives k back to spareKeys.
 func (t *Table[R, K]) getByID(ctx context.Context, s *Session, k *Key) (none R, err error) {
-	c := t.beginRead(ctx, s)
+	c := t.startRead(ctx, s)
 	defer c.End(ctx, "GetBy", "ID", &err)
 	id, err := k.id(t.model)
 	spareKeys.Put(k)
@@ -69,7 +69,7 @@ func (t *Table[R, K]) decodeFound(data string, err error) (row R, _ error) {
 
 // GetByIDs returns the live rows that have ids, in that order.
 func (t *Table[R, K]) GetByIDs(ctx context.Context, s *Session, ids []K) (_ []R, err error) {
-	c := t.beginRead(ctx, s)
+	c := t.startRead(ctx, s)
 	defer c.End(ctx, "GetBy", "IDs", &err)
 	encoded, err := idsOf(s, t.model, t.encodeID, ids)
 	if err != nil {
@@ -88,7 +88,7 @@ func (t *Table[R, K]) GetByIDs(ctx context.Context, s *Session, ids []K) (_ []R,
 
 // GetBy returns the live row that has the values of a unique key.
 func (t *Table[R, K]) GetBy(ctx context.Context, s *Session, l *Lookup, k Key) (none R, err error) {
-	c := t.beginRead(ctx, s)
+	c := t.startRead(ctx, s)
 	defer c.End(ctx, "GetBy", l.Name, &err)
 	id, err := k.id(t.model)
 	if err != nil {
@@ -105,10 +105,10 @@ func (t *Table[R, K]) GetBy(ctx context.Context, s *Session, l *Lookup, k Key) (
 }
 
 // List returns one page.
-func (t *Table[R, K]) List(ctx context.Context, s *Session, q Query) (out runtime.Page[R], err error) {
-	c := t.beginRead(ctx, s)
+func (t *Table[R, K]) List(ctx context.Context, s *Session, q PageRequest) (out runtime.Page[R], err error) {
+	c := t.startRead(ctx, s)
 	defer c.End(ctx, "List", "", &err)
-	c.Confine(t.model, &q.Filter)
+	c.RestrictToTenant(t.model, &q.Filter)
 	p, err := t.model.NewPage(q)
 	if err != nil {
 		return out, err
@@ -134,7 +134,7 @@ func (t *Table[R, K]) List(ctx context.Context, s *Session, q Query) (out runtim
 
 // Count returns how many live rows match f.
 func (t *Table[R, K]) Count(ctx context.Context, s *Session, f Filter) (_ int64, err error) {
-	c := t.beginRead(ctx, s)
+	c := t.startRead(ctx, s)
 	defer c.End(ctx, "Count", "", &err)
 	return c.Count(ctx, &f)
 }
@@ -142,7 +142,7 @@ func (t *Table[R, K]) Count(ctx context.Context, s *Session, f Filter) (_ int64,
 // All yields every live row that matches f, in the order of the key, and then any error.
 func (t *Table[R, K]) All(ctx context.Context, s *Session, f Filter) iter.Seq2[R, error] {
 	return func(yield func(R, error) bool) {
-		c := t.beginRead(ctx, s)
+		c := t.startRead(ctx, s)
 		var decodeErr error
 		err := c.All(ctx, f, func(data string) bool {
 			var row R

@@ -10,7 +10,7 @@ import (
 // An End is one side of a foreign key.
 type End[R any] struct {
 	table     *model.Table
-	beginRead func(context.Context, *Session) *repo.Read
+	startRead func(context.Context, *Session) *repo.Read
 	decode    func([]string) ([]R, error)
 	lookup    *Lookup
 	key       func(*Key, R)
@@ -18,7 +18,7 @@ type End[R any] struct {
 
 // End returns the side at t, whose rows l finds by the values that key takes from one.
 func (t *Table[R, K]) End(l *Lookup, key func(*Key, R)) End[R] {
-	return End[R]{t.model, t.beginRead, t.decodeAll, l, key}
+	return End[R]{t.model, t.startRead, t.decodeAll, l, key}
 }
 
 // A Relation is a foreign key from rows C to rows P.
@@ -52,7 +52,7 @@ type recoder func(id string, from, to *Lookup) (string, error)
 
 // across returns, for each of rows, those at the other end that it is linked to.
 func across[A, B any](ctx context.Context, s *Session, verb, noun string, from End[A], to End[B], recode recoder, rows []A) (_ [][]B, err error) {
-	c := to.beginRead(ctx, s)
+	c := to.startRead(ctx, s)
 	defer c.End(ctx, verb, noun, &err)
 	ids, err := idsOf(s, from.table, from.key, rows)
 	if err != nil {

@@ -17,7 +17,7 @@ func Print[T any](f fmt.State, verb rune, v T) { _, _ = fmt.Fprintf(f, fmt.Forma
 
 // GetSecrets returns the secrets of the live row of t that has id.
 func GetSecrets[R, K, S any](ctx context.Context, s *Session, t *Table[R, K], id K, decode func(*Row) S) (none S, err error) {
-	c := t.beginRead(ctx, s)
+	c := t.startRead(ctx, s)
 	defer c.End(ctx, "GetSecrets", "", &err)
 	encoded, err := idOf(s, t.model, t.encodeID, id)
 	if err != nil {

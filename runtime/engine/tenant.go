@@ -16,9 +16,9 @@ type TenantSession struct {
 	tenant repo.Tenant
 }
 
-// Confine makes s the session within for the tenant id, which is a value of c. An id that
+// RestrictToTenant makes s the session within for the tenant id, which is a value of c. An id that
 // no row can have gives a session that sees none, and can add none.
-func (c *Column[T]) Confine(s *TenantSession, within *Session, id T) {
+func (c *Column[T]) RestrictToTenant(s *TenantSession, within *Session, id T) {
 	var err error
 	s.tenant.Field, err = c.typ.Encode(s.tenant.Room[:0], id)
 	// A varchar drops the spaces that it has no room for, which would leave another's id.

@@ -10,8 +10,8 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/statement"
 )
 
-func (t *Table[R, K]) beginWrite(ctx context.Context, s *Session) *repo.Write {
-	return repo.BeginWrite(ctx, s.inner, s.db.tables[t.index])
+func (t *Table[R, K]) startWrite(ctx context.Context, s *Session) *repo.Write {
+	return repo.StartWrite(ctx, s.inner, s.db.tables[t.index])
 }
 
 // decodeInto returns the receiver that decodes as many records as there is room for in rows.
@@ -28,7 +28,7 @@ func (t *Table[R, K]) decodeInto(rows []R) repo.Receiver {
 }
 
 func withRowOptions(action statement.Action, options []runtime.RowOption) statement.Update {
-	var row settings.Row
+	var row settings.RowOptions
 	for _, option := range options {
 		option(&row)
 	}
@@ -38,7 +38,7 @@ func withRowOptions(action statement.Action, options []runtime.RowOption) statem
 // update applies u to the row that has id, and reports that as a call of method. If rows has room,
 // it gets the row as the statement returned it.
 func (t *Table[R, K]) update(ctx context.Context, s *Session, method string, id K, u statement.Update, rows []R) (err error) {
-	c := t.beginWrite(ctx, s)
+	c := t.startWrite(ctx, s)
 	defer c.End(ctx, method, "", &err)
 	encoded, err := idOf(s, t.model, t.encodeID, id)
 	if err != nil {
@@ -49,7 +49,7 @@ func (t *Table[R, K]) update(ctx context.Context, s *Session, method string, id 
 
 // Add inserts a row.
 func (t *Table[R, K]) Add(ctx context.Context, s *Session, v Values) (_ R, err error) {
-	c := t.beginWrite(ctx, s)
+	c := t.startWrite(ctx, s)
 	rows := make([]R, 1)
 	defer c.End(ctx, "Add", "", &err)
 	err = c.Add(ctx, []Values{v}, t.decodeInto(rows))
@@ -59,7 +59,7 @@ func (t *Table[R, K]) Add(ctx context.Context, s *Session, v Values) (_ R, err e
 // AddMany inserts all of the rows or none. With [runtime.ErrSkipped], it returns those
 // that no trigger skipped.
 func (t *Table[R, K]) AddMany(ctx context.Context, s *Session, adds []Values) (_ []R, err error) {
-	c := t.beginWrite(ctx, s)
+	c := t.startWrite(ctx, s)
 	rows := []R{}
 	defer c.End(ctx, "AddMany", "", &err)
 	err = c.Add(ctx, adds, func(records []repo.Record) error {
@@ -74,7 +74,7 @@ func (t *Table[R, K]) AddMany(ctx context.Context, s *Session, adds []Values) (_
 
 // Upsert adds a row, or applies edit to the row that has add's values for l.
 func (t *Table[R, K]) Upsert(ctx context.Context, s *Session, l *Lookup, add, edit Values) (_ R, err error) {
-	c := t.beginWrite(ctx, s)
+	c := t.startWrite(ctx, s)
 	rows := make([]R, 1)
 	defer c.End(ctx, "UpsertBy", l.Name, &err)
 	_, err = c.Upsert(ctx, l, add, edit, t.decodeInto(rows))
@@ -83,7 +83,7 @@ func (t *Table[R, K]) Upsert(ctx context.Context, s *Session, l *Lookup, add, ed
 
 // GetOrAdd returns the row that has add's values for l, and whether it had to add that row.
 func (t *Table[R, K]) GetOrAdd(ctx context.Context, s *Session, l *Lookup, add Values) (_ R, added bool, err error) {
-	c := t.beginWrite(ctx, s)
+	c := t.startWrite(ctx, s)
 	defer c.End(ctx, "GetOrAddBy", l.Name, &err)
 	rows := make([]R, 1)
 	added, err = c.Upsert(ctx, l, add, Values{}, t.decodeInto(rows))
@@ -97,7 +97,7 @@ func (t *Table[R, K]) GetForUpdate(ctx context.Context, s *Session, id K, option
 	rows := make([]R, 1)
 	if s.inner.Tx == nil {
 		err := errNoTx
-		t.beginWrite(ctx, s).End(ctx, "GetForUpdate", "", &err) // observers are told of the refusal too
+		t.startWrite(ctx, s).End(ctx, "GetForUpdate", "", &err) // observers are told of the refusal too
 		return rows[0], err
 	}
 	lock := withRowOptions(statement.Edit, options) // an edit with no values only locks
@@ -119,7 +119,7 @@ func (t *Table[R, K]) Remove(ctx context.Context, s *Session, id K, options []ru
 
 // RemoveIfExists is Remove, but reports with false, and no error, that no live row has id.
 func (t *Table[R, K]) RemoveIfExists(ctx context.Context, s *Session, id K) (removed bool, err error) {
-	c := t.beginWrite(ctx, s)
+	c := t.startWrite(ctx, s)
 	defer c.End(ctx, "RemoveIfExists", "", &err)
 	encoded, err := idOf(s, t.model, t.encodeID, id)
 	if err == nil {
@@ -133,7 +133,7 @@ func (t *Table[R, K]) RemoveIfExists(ctx context.Context, s *Session, id K) (rem
 
 // RemoveMany removes the live rows among ids, and returns how many there were.
 func (t *Table[R, K]) RemoveMany(ctx context.Context, s *Session, ids []K) (_ int64, err error) {
-	c := t.beginWrite(ctx, s)
+	c := t.startWrite(ctx, s)
 	defer c.End(ctx, "RemoveMany", "", &err)
 	encoded, err := idsOf(s, t.model, t.encodeID, ids)
 	if err != nil {
@@ -156,7 +156,7 @@ func (t *Table[R, K]) Purge(ctx context.Context, s *Session, id K) error {
 
 // Flush invalidates all that is cached of the table, as a write to every row would.
 func (t *Table[R, K]) Flush(ctx context.Context, s *Session) (err error) {
-	c := t.beginWrite(ctx, s)
+	c := t.startWrite(ctx, s)
 	defer c.End(ctx, "Flush", "", &err)
 	return c.Flush(ctx)
 }

@@ -4,16 +4,16 @@ import "time"
 
 // A QuerySpec describes one query of a schema's query files.
 type QuerySpec struct {
-	Name    string
-	SQL     string
-	One     bool // only its first row is wanted
-	Results []Result
-	Secret  bool // its arguments and errors may have a secret
+	Name         string
+	SQL          string
+	One          bool // only its first row is wanted
+	ResultFields []ResultField
+	Secret       bool // its arguments and errors may have a secret
 
-	// Reads has all that the result depends on, if Cached is true. With MaxStale, it
+	// Dependencies has all that the result depends on, if Cached is true. With MaxStale, it
 	// only names those of its tables that the schema has.
-	Reads []Read
-	// TracedSQL is set if a read is traced. It is SQL with one more column and one more row.
+	Dependencies []Dependency
+	// TracedSQL is set if a dependency is traced. It is SQL with one more column and one more row.
 	// That column is NULL in the other rows, and that row has only the trace: a JSON array
 	// whose elements are arrays of key texts, or null where there are too many.
 	TracedSQL string
@@ -31,11 +31,11 @@ type QuerySpec struct {
 	// such as 'now', or the plan for optional filters or a chosen order.
 	Unprepared bool
 
-	Writer bool // it needs a transaction
+	Writes bool // it needs a transaction
 }
 
-// A Result is one field of a query's rows: a column, or a whole row of a table.
-type Result struct {
+// A ResultField is one field of a query's rows: a column, or a whole row of a table.
+type ResultField struct {
 	Column Ref // nil for a row
 
 	Table string
@@ -48,14 +48,14 @@ type Result struct {
 	Checked []string
 }
 
-// Followed returns the reads of those queries whose results a write must invalidate.
-func Followed(queries []*QuerySpec) (reads []Read) {
+// Followed returns the dependencies of those queries whose results a write must invalidate.
+func Followed(queries []*QuerySpec) (dependencies []Dependency) {
 	for _, q := range queries {
 		if q.Cached && q.MaxStale == 0 {
-			reads = append(reads, q.Reads...)
+			dependencies = append(dependencies, q.Dependencies...)
 		}
 	}
-	return reads
+	return dependencies
 }
 
 // Column returns the column called name, or nil.

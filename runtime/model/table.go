@@ -45,9 +45,9 @@ type Lookup struct {
 	Exact  bool      // it is unique, and each of its values has one key text
 	Used   []*Column // they decide which rows it finds, and in what order
 	Secret bool      // it has a secret part
-	// Confined is true if the tenant column has been added to Parts. The session's tenant is its value.
-	Confined bool
-	Prefix   string // tells its names from those of any other read
+	// HasTenantPart is true if the tenant column has been added to Parts. The session's tenant is its value.
+	HasTenantPart bool
+	Prefix        string // tells its names from those of any other read
 }
 
 // Cache holds a table's cache settings, as the schema names them.
@@ -121,8 +121,8 @@ func NewTable(spec Spec) *Table {
 	}
 	for _, l := range t.Children {
 		hasTenant := slices.ContainsFunc(l.Parts, func(ref Ref) bool { return ColumnOf(ref) == t.Tenant })
-		l.Confined = t.Tenant != nil && !hasTenant
-		if l.Confined {
+		l.HasTenantPart = t.Tenant != nil && !hasTenant
+		if l.HasTenantPart {
 			l.Parts = append(l.Parts, t.Tenant)
 		}
 		l.resolve(false, t.Order)

@@ -76,7 +76,7 @@ func (s Schema) Reach(c Change) []Cell {
 		return []Cell{{Kind: Epoch, Table: c.Table}}
 	case t.Cache == nil:
 		return nil
-	case c.Whole() || !t.Itemized() || !t.understands(c.Old) || !t.understands(c.New):
+	case c.Whole() || !t.ChangesNameRows() || !t.understands(c.Old) || !t.understands(c.New):
 		return []Cell{{Kind: Epoch, Table: t.Name}}
 	default:
 		return t.reach(c)
@@ -85,7 +85,7 @@ func (s Schema) Reach(c Change) []Cell {
 
 // understands reports whether row, unless it is nil, has a value for each column that t needs.
 // One that older triggers reported may not.
-func (t *Table) understands(row Values) bool {
+func (t *Table) understands(row KeyTexts) bool {
 	return row == nil || !slices.ContainsFunc(t.Keyed, func(c *model.Column) bool {
 		_, ok := row[Label(c)]
 		return !ok
@@ -109,7 +109,7 @@ func (t *Table) reach(c Change) []Cell {
 	}
 
 	addSeeds(Cell{Kind: Members, Table: t.Name})
-	rows := []Values{c.Old, c.New}
+	rows := []KeyTexts{c.Old, c.New}
 	if !moved && !slices.ContainsFunc(t.Keyed, changed) {
 		rows = rows[:1] // both have the same cells
 	}
@@ -144,7 +144,7 @@ func (t *Table) reach(c Change) []Cell {
 }
 
 // cell reports false if there is no row, or a value is NULL, which no read can ask for.
-func (t *Table) cell(kind Kind, by []*model.Column, row Values) (Cell, bool) {
+func (t *Table) cell(kind Kind, by []*model.Column, row KeyTexts) (Cell, bool) {
 	cell := Cell{Kind: kind, Table: t.Name, By: by, Values: make([]string, len(by))}
 	for i, c := range by {
 		text := row[Label(c)]

@@ -9,15 +9,15 @@ import "github.com/hotrepo/hotrepo/runtime/model"
 // Journal rows outlive builds, so a reader takes a column that it needs and does
 // not find to mean that anything may have changed.
 type Change struct {
-	Table string `json:"relation"`
-	Old   Values `json:"old,omitempty"`
-	New   Values `json:"new,omitempty"`
+	Table string   `json:"relation"`
+	Old   KeyTexts `json:"old,omitempty"`
+	New   KeyTexts `json:"new,omitempty"`
 	// Same names the columns that an update is known to have left alone.
 	Same []string `json:"same,omitempty"`
 }
 
-// Values holds the key text of each keyed column under its [Label], with nil for NULL.
-type Values map[string]*string
+// KeyTexts holds the key text of each keyed column under its [Label], with nil for NULL.
+type KeyTexts map[string]*string
 
 // Label returns c's name in [Values]. It marks a value that is given as a hash.
 func Label(c *model.Column) string {

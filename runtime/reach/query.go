@@ -7,20 +7,20 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// MaxValues is how many values a read may have seeds for, since every use of a result checks
-// them all. Past it, the read takes its next confinement, or else its wide seeds.
+// MaxValues is how many values a dependency may have seeds for, since every use of a result checks
+// them all. Past it, the dependency takes its next confinement, or else its wide seeds.
 const MaxValues = 500
 
 // A Query gives the seeds of a query's results. Each result depends on its known seeds, on its
 // traced ones, and on the epochs of their tables.
 type Query struct {
-	reads    []read
-	identity string
-	key      string       // for the hashes of secrets
-	shown    map[int]bool // the places of the trace whose values are in some key as themselves
+	dependencies []dependency
+	identity     string
+	key          string       // for the hashes of secrets
+	shown        map[int]bool // the arrays of the trace whose values are in some key as themselves
 }
 
-type read struct {
+type dependency struct {
 	wide []Cell
 	by   []confinement
 }
@@ -37,24 +37,25 @@ type match struct {
 	seeds  []Cell // with no values
 }
 
-// Query returns the seeds of spec, whose followed reads were given to [New]. The hashes of secrets are keyed with key.
+// Query returns the seeds of spec, whose followed dependencies were given to [New].
+// The hashes of secrets are keyed with key.
 func (s Schema) Query(spec *model.QuerySpec, key string) *Query {
 	q := &Query{key: key, shown: map[int]bool{}}
 	description := spec.TracedSQL
 	for _, r := range model.Followed([]*model.QuerySpec{spec}) {
 		t := s[r.Table]
-		prepared := read{wide: t.scopeSeeds(r, nil)}
+		prepared := dependency{wide: t.scopeSeeds(r, nil)}
 		for _, c := range t.Usable(r) {
 			prepared.by = append(prepared.by, q.prepare(t, r, c))
 		}
-		q.reads = append(q.reads, prepared)
+		q.dependencies = append(q.dependencies, prepared)
 		description += fmt.Sprintf(" %#v %s", r, t.Plan())
 	}
 	q.identity = model.Hash(description)[:16]
 	return q
 }
 
-func (q *Query) prepare(t *Table, r model.Read, c model.Confinement) confinement {
+func (q *Query) prepare(t *Table, r model.Dependency, c model.Confinement) confinement {
 	prepared := confinement{unless: c.Unless, traced: c.Traced()}
 	for _, m := range c.Any {
 		column := t.Column(m.Column)
@@ -69,9 +70,9 @@ func (q *Query) prepare(t *Table, r model.Read, c model.Confinement) confinement
 // Identity returns a text that differs between builds which give one result different seeds.
 func (q *Query) Identity() string { return q.identity }
 
-// Known returns the seeds that follow from the arguments alone. It may repeat one.
-func (q *Query) Known(args []model.Value) (seeds []Cell) {
-	for _, r := range q.reads {
+// ArgumentSeeds returns the seeds that follow from the arguments alone. It may repeat one.
+func (q *Query) ArgumentSeeds(args []model.Value) (seeds []Cell) {
+	for _, r := range q.dependencies {
 		if !r.isTraced(args) {
 			seeds, _ = q.appendSeeds(seeds, r, args, nil)
 		}
@@ -81,12 +82,12 @@ func (q *Query) Known(args []model.Value) (seeds []Cell) {
 
 // IsTraced reports whether a result has other seeds than its known ones.
 func (q *Query) IsTraced(args []model.Value) bool {
-	return slices.ContainsFunc(q.reads, func(r read) bool { return r.isTraced(args) })
+	return slices.ContainsFunc(q.dependencies, func(r dependency) bool { return r.isTraced(args) })
 }
 
 // TracedTables returns the names of the tables in which a result has traced seeds.
 func (q *Query) TracedTables(args []model.Value) (names []string) {
-	for _, r := range q.reads {
+	for _, r := range q.dependencies {
 		name := r.wide[0].Table
 		if r.isTraced(args) && !slices.Contains(names, name) {
 			names = append(names, name)
@@ -95,10 +96,10 @@ func (q *Query) TracedTables(args []model.Value) (names []string) {
 	return names
 }
 
-// Traced returns the seeds that follow from a result's trace, and may repeat one. It reports whether
-// some read had too many values.
-func (q *Query) Traced(args []model.Value, trace Trace) (seeds []Cell, widened bool) {
-	for _, r := range q.reads {
+// TracedSeeds returns the seeds that follow from a result's trace, and may repeat one. It reports whether
+// some dependency had too many values.
+func (q *Query) TracedSeeds(args []model.Value, trace Trace) (seeds []Cell, widened bool) {
+	for _, r := range q.dependencies {
 		if !r.isTraced(args) {
 			continue
 		}
@@ -110,7 +111,7 @@ func (q *Query) Traced(args []model.Value, trace Trace) (seeds []Cell, widened b
 }
 
 // isTraced reports whether r comes to a traced confinement before one that holds.
-func (r read) isTraced(args []model.Value) bool {
+func (r dependency) isTraced(args []model.Value) bool {
 	for _, c := range r.by {
 		if c.isOff(args) {
 			continue
@@ -126,7 +127,7 @@ func (r read) isTraced(args []model.Value) bool {
 }
 
 // appendSeeds appends those of r, and reports whether it passed over a confinement for its many values.
-func (q *Query) appendSeeds(seeds []Cell, r read, args []model.Value, trace Trace) (_ []Cell, overflowed bool) {
+func (q *Query) appendSeeds(seeds []Cell, r dependency, args []model.Value, trace Trace) (_ []Cell, overflowed bool) {
 	for _, c := range r.by {
 		if c.isOff(args) {
 			continue

@@ -23,14 +23,14 @@ func traced(column string) (reach.Schema, *reach.Query) {
 		Columns: []model.Ref{id, text("author", 0), text("email", model.Hidden), text("title", 0), text("body", 0)},
 	})
 	by := []model.Confinement{{Any: []model.Match{{Column: column, Trace: 1}}}}
-	spec := &model.QuerySpec{Cached: true, Reads: []model.Read{{Table: "post", Columns: []string{column, "title"}, By: by}}}
-	s := reach.New([]*model.Table{post}, spec.Reads...)
+	spec := &model.QuerySpec{Cached: true, Dependencies: []model.Dependency{{Table: "post", Columns: []string{column, "title"}, By: by}}}
+	s := reach.New([]*model.Table{post}, spec.Dependencies...)
 	return s, s.Query(spec, "")
 }
 
 func traceOf(t *testing.T, q *reach.Query, found string) reach.Trace {
 	t.Helper()
-	trace, err := q.Trace(found)
+	trace, err := q.ParseTrace(found)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,11 +48,11 @@ func drops(s reach.Schema, c reach.Change, seeds []reach.Cell) bool {
 
 func TestWhatDropsATracedResult(t *testing.T) {
 	s, q := traced("author")
-	seeds, widened := q.Traced(nil, traceOf(t, q, `[["ann", null, "bob", "ann"]]`))
+	seeds, widened := q.TracedSeeds(nil, traceOf(t, q, `[["ann", null, "bob", "ann"]]`))
 	if len(seeds) != 2 || widened {
 		t.Fatalf("got %v, widened: %t", seeds, widened)
 	}
-	by := func(author string) reach.Values { return reach.Values{"id": new("1"), "author": new(author)} }
+	by := func(author string) reach.KeyTexts { return reach.KeyTexts{"id": new("1"), "author": new(author)} }
 	for _, test := range []struct {
 		what    string
 		change  reach.Change
@@ -65,7 +65,7 @@ func TestWhatDropsATracedResult(t *testing.T) {
 		{"a new title", reach.Change{Old: by("ann"), New: by("ann"), Same: []string{"id", "author"}}, true},
 		{"a new body", reach.Change{Old: by("ann"), New: by("ann"), Same: []string{"id", "author", "title"}}, false},
 		{"another's row", reach.Change{New: by("cy")}, false},
-		{"a change from older triggers, with no author", reach.Change{New: reach.Values{"id": new("1")}}, true},
+		{"a change from older triggers, with no author", reach.Change{New: reach.KeyTexts{"id": new("1")}}, true},
 	} {
 		if drops(s, test.change, seeds) != test.dropped {
 			t.Errorf("%s: dropped should be %t", test.what, test.dropped)
@@ -76,11 +76,11 @@ func TestWhatDropsATracedResult(t *testing.T) {
 func TestAHiddenValueIsTracedAsItsHash(t *testing.T) {
 	s, q := traced("email")
 	trace := traceOf(t, q, `[["ann@example.com"]]`)
-	seeds, _ := q.Traced(nil, trace)
+	seeds, _ := q.TracedSeeds(nil, trace)
 	if strings.Contains(fmt.Sprint(trace, seeds), "ann@") {
 		t.Errorf("the value is in %v or %v", trace, seeds)
 	}
-	row := reach.Values{"id": new("1"), "#email": new(model.Hash("ann@example.com"))}
+	row := reach.KeyTexts{"id": new("1"), "#email": new(model.Hash("ann@example.com"))}
 	if !drops(s, reach.Change{New: row}, seeds) {
 		t.Error("a row with that value does not drop the result")
 	}
@@ -97,8 +97,8 @@ func TestAnIncompleteTraceIsWide(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, trace := range []reach.Trace{traceOf(t, q, string(tooMany)), traceOf(t, q, `[null]`), traceOf(t, q, `[]`)} {
-		seeds, widened := q.Traced(nil, trace)
-		if !widened || !drops(s, reach.Change{New: reach.Values{"id": new("1"), "author": new("cy")}}, seeds) {
+		seeds, widened := q.TracedSeeds(nil, trace)
+		if !widened || !drops(s, reach.Change{New: reach.KeyTexts{"id": new("1"), "author": new("cy")}}, seeds) {
 			t.Errorf("the trace %v has the seeds %v", trace, seeds)
 		}
 	}

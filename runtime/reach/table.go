@@ -24,8 +24,8 @@ type Table struct {
 	Traced  bool            // a query has seeds here that are known only after it has run
 
 	listed             []*model.Column
-	listScopes, scopes [][]*model.Column // the columns of each scope of lists, and of queries too
-	queried            map[seed]bool     // the seeds that only queries depend on
+	listScopes, scopes [][]*model.Column    // the columns of each scope of lists, and of queries too
+	queried            map[seedPattern]bool // the seeds that only queries depend on
 	bundles            []bundle
 	uniques            []*model.Lookup // those with cells of their own
 }
@@ -33,14 +33,14 @@ type Table struct {
 // Model returns the table as package model has it.
 func (t *Table) Model() *model.Table { return t.Table }
 
-// New returns the schema of tables. reads are those of the queries that writes invalidate.
-func New(tables []*model.Table, reads ...model.Read) Schema {
+// New returns the schema of tables. dependencies are those of the queries that writes invalidate.
+func New(tables []*model.Table, dependencies ...model.Dependency) Schema {
 	s := Schema{}
 	for _, t := range tables {
-		s[t.Name] = &Table{Table: t, queried: map[seed]bool{}}
+		s[t.Name] = &Table{Table: t, queried: map[seedPattern]bool{}}
 		s[t.Name].chooseColumns()
 	}
-	for _, r := range reads {
+	for _, r := range dependencies {
 		s[r.Table].watch(r)
 	}
 	return s
@@ -74,6 +74,6 @@ func (t *Table) chooseColumns() {
 	})
 }
 
-// Itemized reports whether a change to t can say which rows it is of. It cannot if equal
+// ChangesNameRows reports whether a change to t can say which rows it is of. It cannot if equal
 // values of the primary key may be spelled differently.
-func (t *Table) Itemized() bool { return t.ByID == nil || t.ByID.Exact }
+func (t *Table) ChangesNameRows() bool { return t.ByID == nil || t.ByID.Exact }

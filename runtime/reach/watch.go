@@ -7,20 +7,20 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// A seed is a [Cell] of any value, less its table.
-type seed struct {
+// A seedPattern is a [Cell] of any value, less its table.
+type seedPattern struct {
 	kind   Kind
 	by     [2]*model.Column
 	column *model.Column
 }
 
-func seedOf(c Cell) seed {
-	s := seed{kind: c.Kind, column: c.Column}
+func seedOf(c Cell) seedPattern {
+	s := seedPattern{kind: c.Kind, column: c.Column}
 	copy(s.by[:], c.By)
 	return s
 }
 
-// A bundle is one seed in place of a scope's members and several of its columns. A traced read has
+// A bundle is one seed in place of a scope's members and several of its columns. A traced dependency has
 // its seeds for each of many values, so this spares a hit many checks. Its Column is made up, to name it.
 type bundle struct {
 	Cell
@@ -31,7 +31,7 @@ type bundle struct {
 const maxBundles = 8
 
 // Usable returns those of r's confinements whose columns can have seeds.
-func (t *Table) Usable(r model.Read) []model.Confinement {
+func (t *Table) Usable(r model.Dependency) []model.Confinement {
 	unfit := func(m model.Match) bool {
 		c := t.Column(m.Column)
 		if c == nil || !c.Exact() {
@@ -45,14 +45,14 @@ func (t *Table) Usable(r model.Read) []model.Confinement {
 
 // Changeable returns the columns of r that can change while a row stays among those that have one
 // value of by, which is nil for the whole table. A change to any other is a row's coming or going.
-func (t *Table) Changeable(r model.Read, by *model.Column) []*model.Column {
+func (t *Table) Changeable(r model.Dependency, by *model.Column) []*model.Column {
 	return t.Having(func(c *model.Column) bool {
 		return c != by && c != t.Deleted && !slices.Contains(t.Key, c) && slices.Contains(r.Columns, c.Name)
 	})
 }
 
 // scopeSeeds returns, with no values, the seeds that r has for a value of by, or its wide seeds if by is nil.
-func (t *Table) scopeSeeds(r model.Read, by *model.Column) []Cell {
+func (t *Table) scopeSeeds(r model.Dependency, by *model.Column) []Cell {
 	scope := Cell{Kind: Members, Table: t.Name}
 	if by != nil {
 		scope.By = []*model.Column{by}
@@ -65,7 +65,7 @@ func (t *Table) scopeSeeds(r model.Read, by *model.Column) []Cell {
 }
 
 // matchSeeds returns, with no values, the seeds that r has for each value of m.
-func (t *Table) matchSeeds(r model.Read, m model.Match) []Cell {
+func (t *Table) matchSeeds(r model.Dependency, m model.Match) []Cell {
 	by := t.Column(m.Column)
 	columns := t.Changeable(r, by)
 	for _, b := range t.bundles {
@@ -77,7 +77,7 @@ func (t *Table) matchSeeds(r model.Read, m model.Match) []Cell {
 }
 
 // possibleSeeds returns, with no values, each seed that r has in some call.
-func (t *Table) possibleSeeds(r model.Read) (cells []Cell) {
+func (t *Table) possibleSeeds(r model.Dependency) (cells []Cell) {
 	for _, c := range t.Usable(r) {
 		for _, m := range c.Any {
 			cells = append(cells, t.matchSeeds(r, m)...)
@@ -90,7 +90,7 @@ func (t *Table) possibleSeeds(r model.Read) (cells []Cell) {
 }
 
 // watch makes changes reach the seeds of r.
-func (t *Table) watch(r model.Read) {
+func (t *Table) watch(r model.Dependency) {
 	for _, c := range t.Usable(r) {
 		t.Traced = t.Traced || c.Traced()
 		for _, m := range c.Any {
@@ -110,7 +110,7 @@ func (t *Table) watch(r model.Read) {
 }
 
 // watchMatch makes changes give the values of m's column, and adds a bundle for it if that pays.
-func (t *Table) watchMatch(r model.Read, m model.Match) {
+func (t *Table) watchMatch(r model.Dependency, m model.Match) {
 	by := t.Column(m.Column)
 	t.Keyed = t.including(t.Keyed, by)
 	t.Watched = t.including(t.Watched, by)
@@ -137,7 +137,7 @@ func hasScope(scopes [][]*model.Column, by []*model.Column) bool {
 }
 
 // Reaches reports whether c is a seed that r depends on, in some call.
-func (t *Table) Reaches(c Cell, r model.Read) bool {
+func (t *Table) Reaches(c Cell, r model.Dependency) bool {
 	if c.Table != t.Name {
 		return false
 	}

@@ -80,8 +80,8 @@ func (q *Query) With(args []model.Value) Statement { return q.alone(q.plain, arg
 // InBatch is With for a batch. q must be Batchable.
 func (q *Query) InBatch(args []model.Value) Statement { return q.bind(q.plain, args) }
 
-// Traced is With for [model.QuerySpec.TracedSQL]. Pass each of its rows to CutTrace.
-func (q *Query) Traced(args []model.Value) Statement { return q.alone(q.traced, args) }
+// WithTrace is With for [model.QuerySpec.TracedSQL]. Pass each of its rows to CutTrace.
+func (q *Query) WithTrace(args []model.Value) Statement { return q.alone(q.traced, args) }
 
 // CutTrace returns either a row of the query's own or the trace, whichever a row of Traced is.
 func (q *Query) CutTrace(row string) (own, trace string) {

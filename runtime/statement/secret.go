@@ -44,7 +44,7 @@ func Secrets(t *model.Table, id string, tenant *model.Value) (s Statement) {
 		itself.Traits |= model.Revealed
 		s.Columns = append(s.Columns, &itself)
 	}
-	u := Update{Match: ByID(t, id), Tenant: tenant}
+	u := Update{Selector: ByID(t, id), Tenant: tenant}
 	where := and(u.conditions(&s, t)...)
 	s.SQL = "SELECT" + t.SelectSecrets + " FROM " + t.From + " AS t WHERE " + where
 	return s

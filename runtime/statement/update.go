@@ -11,8 +11,8 @@ import (
 
 // An Update is a change to the rows that match: an UPDATE, or a DELETE.
 type Update struct {
-	Action Action
-	Match  Match
+	Action   Action
+	Selector RowSelector
 	model.Values
 	NoWait bool
 	// Times is how many edits it stands for, if it is the sum of their increments.
@@ -40,11 +40,11 @@ func (u *Update) Deletes(t *model.Table) bool {
 // Writes reports whether u does more than lock.
 func (u *Update) Writes() bool { return u.Action != Edit || len(u.Set)+len(u.Deltas) > 0 }
 
-// A Match returns the conditions that choose an update's rows.
-type Match func(*Statement) []string
+// A RowSelector returns the conditions that choose an update's rows.
+type RowSelector func(*Statement) []string
 
 // ByID matches the row that has id.
-func ByID(t *model.Table, id string) Match {
+func ByID(t *model.Table, id string) RowSelector {
 	return func(s *Statement) (conditions []string) {
 		for i, f := range model.Split(nil, id) {
 			placeholder := s.arg(s.text(t.Key[i], f.Data))
@@ -55,7 +55,7 @@ func ByID(t *model.Table, id string) Match {
 }
 
 // ByIDs matches the rows that have ids.
-func ByIDs(t *model.Table, ids []string) Match {
+func ByIDs(t *model.Table, ids []string) RowSelector {
 	return func(s *Statement) []string {
 		arrays := s.arrays(t.ByID.On, ids...)
 		for i := range arrays {
@@ -122,7 +122,7 @@ func HasTriggers(t *model.Table) Statement {
 
 // conditions returns those of u's match, of its tenant, and of its action on soft deletion.
 func (u *Update) conditions(s *Statement, t *model.Table) []string {
-	conditions := u.Match(s)
+	conditions := u.Selector(s)
 	if t.Tenant != nil {
 		conditions = append(conditions, column(t.Tenant)+" = "+s.operand(t.Tenant, u.Tenant.Data))
 	}

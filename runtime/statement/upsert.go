@@ -6,10 +6,10 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// The setting in which [InsertOrLock] leaves the place of the row in its way.
+// The setting in which [InsertOrLock] leaves the location of the row in its way.
 const (
-	conflictName  = "'hotrepo.conflict'"
-	conflictPlace = "current_setting(" + conflictName + ")::text[]"
+	conflictName     = "'hotrepo.conflict'"
+	conflictLocation = "current_setting(" + conflictName + ")::text[]"
 )
 
 // InsertOrLock returns the statements by which actor adds v, unless a row has its
@@ -32,7 +32,7 @@ func InsertOrLock(t *model.Table, v model.Values, actor any, tenant *model.Value
 	return []Statement{
 		{SQL: "SELECT cardinality(set_config(" + conflictName + ", '{}', true)::text[])"},
 		insert(t, []model.Values{v}, actor, tenant, onConflict),
-		{SQL: "SELECT cardinality(" + conflictPlace + ")"},
+		{SQL: "SELECT cardinality(" + conflictLocation + ")"},
 	}
 }
 
@@ -50,12 +50,12 @@ func OnConflict(t *model.Table, l *model.Lookup) string {
 
 // InTheWay matches the row that [InsertOrLock] has just locked.
 func InTheWay(*Statement) []string {
-	return []string{"t.tableoid = (" + conflictPlace + ")[1]::oid", "t.ctid = (" + conflictPlace + ")[2]::tid"}
+	return []string{"t.tableoid = (" + conflictLocation + ")[1]::oid", "t.ctid = (" + conflictLocation + ")[2]::tid"}
 }
 
 // ByValues matches the row that has, for l's parts, the values that v gives or their
 // defaults. It is nil if one of those is NULL, or not a constant.
-func ByValues(l *model.Lookup, v model.Values) Match {
+func ByValues(l *model.Lookup, v model.Values) RowSelector {
 	for _, p := range l.On {
 		if f, given := v.Get(p.Column); f.Null || !given && p.DefaultSQL == "" {
 			return nil

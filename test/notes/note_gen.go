@@ -149,7 +149,7 @@ func (r noteRepo) GetForUpdate(ctx context.Context, id int64, options ...runtime
 }
 
 func (r noteRepo) List(ctx context.Context, q NoteQuery) (runtime.Page[Note], error) {
-	return noteTable.List(ctx, r.s, engine.Query{
+	return noteTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

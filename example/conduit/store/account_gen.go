@@ -230,7 +230,7 @@ func (r accountRepo) GetForUpdate(ctx context.Context, id int64, options ...runt
 }
 
 func (r accountRepo) List(ctx context.Context, q AccountQuery) (runtime.Page[Account], error) {
-	return accountTable.List(ctx, r.s, engine.Query{
+	return accountTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

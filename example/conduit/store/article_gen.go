@@ -212,7 +212,7 @@ func (r articleRepo) GetForUpdate(ctx context.Context, id int64, options ...runt
 }
 
 func (r articleRepo) List(ctx context.Context, q ArticleQuery) (runtime.Page[Article], error) {
-	return articleTable.List(ctx, r.s, engine.Query{
+	return articleTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -151,7 +151,7 @@ func (r articleTagRepo) GetForUpdate(ctx context.Context, id ArticleTagKey, opti
 }
 
 func (r articleTagRepo) List(ctx context.Context, q ArticleTagQuery) (runtime.Page[ArticleTag], error) {
-	return articleTagTable.List(ctx, r.s, engine.Query{
+	return articleTagTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -167,7 +167,7 @@ func (r commentRepo) GetForUpdate(ctx context.Context, id int64, options ...runt
 }
 
 func (r commentRepo) List(ctx context.Context, q CommentQuery) (runtime.Page[Comment], error) {
-	return commentTable.List(ctx, r.s, engine.Query{
+	return commentTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

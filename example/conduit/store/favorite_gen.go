@@ -154,7 +154,7 @@ func (r favoriteRepo) GetForUpdate(ctx context.Context, id FavoriteKey, options 
 }
 
 func (r favoriteRepo) List(ctx context.Context, q FavoriteQuery) (runtime.Page[Favorite], error) {
-	return favoriteTable.List(ctx, r.s, engine.Query{
+	return favoriteTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -152,7 +152,7 @@ func (r followRepo) GetForUpdate(ctx context.Context, id FollowKey, options ...r
 }
 
 func (r followRepo) List(ctx context.Context, q FollowQuery) (runtime.Page[Follow], error) {
-	return followTable.List(ctx, r.s, engine.Query{
+	return followTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -142,7 +142,7 @@ type TenantTx struct {
 // ForTenant returns the tables as one tenant sees them. It is cheap enough for each request.
 func (db *DB) ForTenant(id TenantKey) *TenantDB {
 	t := new(TenantDB)
-	accountColOrg.Confine(&t.s, db.in(), id)
+	accountColOrg.RestrictToTenant(&t.s, db.in(), id)
 	t.TenantRepositories = hotrepoTenantRepositories(&t.s.Session)
 	return t
 }
@@ -156,7 +156,7 @@ func (db *DB) AllTenants() *AllTenantsDB {
 // ForTenant returns the tables as one tenant sees them. It is cheap enough for each request.
 func (tx *Tx) ForTenant(id TenantKey) *TenantTx {
 	t := new(TenantTx)
-	accountColOrg.Confine(&t.s, tx.tx.In(), id)
+	accountColOrg.RestrictToTenant(&t.s, tx.tx.In(), id)
 	t.TenantRepositories = hotrepoTenantRepositories(&t.s.Session)
 	return t
 }

@@ -135,7 +135,7 @@ var queryArticle = &engine.QuerySpec{
 	Name: "Article",
 	SQL:  queryArticleSQL,
 	One:  true,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryArticleColID},
 		{Column: queryArticleColSlug},
 		{Column: queryArticleColTitle},
@@ -150,7 +150,7 @@ var queryArticle = &engine.QuerySpec{
 		{Column: queryArticleColTags},
 		{Column: queryArticleColFavorites},
 	},
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "article", Columns: []string{"id", "org", "author_id", "slug", "title", "description", "body", "created_at", "updated_at"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "slug", Param: 2}}}}},
 		{Table: "account", Columns: []string{"id", "username", "bio", "image"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "id", Trace: 1}}}}},
 		{Table: "article_tag", Columns: []string{"tag", "article_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "article_id", Trace: 2}}}}},
@@ -290,7 +290,7 @@ var queryArticlesColFavorites = engine.NewColumn("favorites", "bigint", codec.In
 var queryArticles = &engine.QuerySpec{
 	Name: "Articles",
 	SQL:  queryArticlesSQL,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryArticlesColID},
 		{Column: queryArticlesColSlug},
 		{Column: queryArticlesColTitle},
@@ -305,7 +305,7 @@ var queryArticles = &engine.QuerySpec{
 		{Column: queryArticlesColTags},
 		{Column: queryArticlesColFavorites},
 	},
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "article", Columns: []string{"id", "org", "author_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "author_id", Trace: 1}}, Unless: []engine.Argument{{Param: 4, Null: true}}}, {Any: []engine.Match{{Column: "id", Trace: 2}}, Unless: []engine.Argument{{Param: 2, Null: true}}}, {Any: []engine.Match{{Column: "id", Trace: 3}}, Unless: []engine.Argument{{Param: 1, Null: true}}}, {Any: []engine.Match{{Column: "org", Param: 3}}}}},
 		{Table: "article", Columns: []string{"slug", "title", "description", "created_at", "updated_at"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "id", Trace: 4}}}, {Any: []engine.Match{{Column: "org", Param: 3}}}}},
 		{Table: "account", Columns: []string{"id", "username"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "username", Param: 4}}, Unless: []engine.Argument{{Param: 4, Null: true}}}}},
@@ -420,10 +420,10 @@ var queryCountArticles = &engine.QuerySpec{
 	Name: "CountArticles",
 	SQL:  queryCountArticlesSQL,
 	One:  true,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryCountArticlesColCount},
 	},
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "article", Columns: []string{"id", "org", "author_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "author_id", Trace: 1}}, Unless: []engine.Argument{{Param: 1, Null: true}}}, {Any: []engine.Match{{Column: "id", Trace: 2}}, Unless: []engine.Argument{{Param: 3, Null: true}}}, {Any: []engine.Match{{Column: "id", Trace: 3}}, Unless: []engine.Argument{{Param: 2, Null: true}}}, {Any: []engine.Match{{Column: "org", Param: 4}}}}},
 		{Table: "account", Columns: []string{"id", "username"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "username", Param: 1}}}}},
 		{Table: "article_tag", Columns: []string{"org", "tag", "article_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "tag", Param: 2}}}}},
@@ -548,7 +548,7 @@ var queryFeedColFavorites = engine.NewColumn("favorites", "bigint", codec.Int64,
 var queryFeed = &engine.QuerySpec{
 	Name: "Feed",
 	SQL:  queryFeedSQL,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryFeedColID},
 		{Column: queryFeedColSlug},
 		{Column: queryFeedColTitle},
@@ -563,7 +563,7 @@ var queryFeed = &engine.QuerySpec{
 		{Column: queryFeedColTags},
 		{Column: queryFeedColFavorites},
 	},
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "follow", Columns: []string{"org", "follower_id", "followee_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "follower_id", Param: 2}}}}},
 		{Table: "article", Columns: []string{"id", "org", "author_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "author_id", Trace: 1}}}, {Any: []engine.Match{{Column: "org", Param: 1}}}}},
 		{Table: "article", Columns: []string{"slug", "title", "description", "created_at", "updated_at"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "id", Trace: 2}}}, {Any: []engine.Match{{Column: "org", Param: 1}}}}},
@@ -637,10 +637,10 @@ var queryCountFeed = &engine.QuerySpec{
 	Name: "CountFeed",
 	SQL:  queryCountFeedSQL,
 	One:  true,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryCountFeedColCount},
 	},
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "follow", Columns: []string{"org", "follower_id", "followee_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "follower_id", Param: 2}}}}},
 		{Table: "article", Columns: []string{"org", "author_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "author_id", Trace: 1}}}, {Any: []engine.Match{{Column: "org", Param: 1}}}}},
 	},
@@ -711,7 +711,7 @@ var queryCommentsColImage = engine.NewColumn("image", "varchar", codec.Text, eng
 var queryComments = &engine.QuerySpec{
 	Name: "Comments",
 	SQL:  queryCommentsSQL,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryCommentsColID},
 		{Column: queryCommentsColBody},
 		{Column: queryCommentsColCreatedAt},
@@ -721,7 +721,7 @@ var queryComments = &engine.QuerySpec{
 		{Column: queryCommentsColBio},
 		{Column: queryCommentsColImage},
 	},
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "article", Columns: []string{"id", "org", "slug"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "slug", Param: 2}}}}},
 		{Table: "comment", Columns: []string{"id", "article_id", "author_id", "body", "created_at", "updated_at"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "article_id", Trace: 1}}}}},
 		{Table: "account", Columns: []string{"id", "username", "bio", "image"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "id", Trace: 2}}}}},
@@ -778,10 +778,10 @@ var queryPopularTagsColTag = engine.NewColumn("tag", "varchar", codec.Text, engi
 var queryPopularTags = &engine.QuerySpec{
 	Name: "PopularTags",
 	SQL:  queryPopularTagsSQL,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryPopularTagsColTag},
 	},
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "article_tag", Columns: []string{"org", "tag"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "org", Param: 1}}}}},
 	},
 	Cached: true,
@@ -823,11 +823,11 @@ var queryTastes = &engine.QuerySpec{
 	Name: "Tastes",
 	SQL:  queryTastesSQL,
 	One:  true,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryTastesColFollows},
 		{Column: queryTastesColFavorites},
 	},
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "follow", Columns: []string{"org", "follower_id", "followee_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "follower_id", Param: 2}}}}},
 		{Table: "favorite", Columns: []string{"org", "account_id", "article_id"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "account_id", Param: 2}}}}},
 	},
@@ -871,12 +871,12 @@ var queryLiveSession = &engine.QuerySpec{
 	Name: "LiveSession",
 	SQL:  queryLiveSessionSQL,
 	One:  true,
-	Results: []engine.Result{
+	ResultFields: []engine.ResultField{
 		{Column: queryLiveSessionColID},
 		{Column: queryLiveSessionColAccountID},
 	},
 	Secret: true,
-	Reads: []engine.Read{
+	Dependencies: []engine.Dependency{
 		{Table: "session", Columns: []string{"id", "org", "account_id", "token_hash", "expires_at"}, By: []engine.Confinement{{Any: []engine.Match{{Column: "token_hash", Param: 2}}}}},
 	},
 	TracedSQL: `-- name: LiveSession :one
@@ -919,7 +919,7 @@ var queryUntag = &engine.QuerySpec{
 	Assumes: []engine.Assumption{
 		{Kind: "overloads of", Name: "=", Digest: "e3b0c44298fc1c14", Premise: true},
 	},
-	Writer: true,
+	Writes: true,
 }
 
 // EndOtherSessionsParams are the arguments of EndOtherSessions.
@@ -951,5 +951,5 @@ var queryEndOtherSessions = &engine.QuerySpec{
 	Assumes: []engine.Assumption{
 		{Kind: "overloads of", Name: "<> =", Digest: "e3b0c44298fc1c14", Premise: true},
 	},
-	Writer: true,
+	Writes: true,
 }

@@ -181,7 +181,7 @@ func (r sessionRepo) GetForUpdate(ctx context.Context, id int64, options ...runt
 }
 
 func (r sessionRepo) List(ctx context.Context, q SessionQuery) (runtime.Page[Session], error) {
-	return sessionTable.List(ctx, r.s, engine.Query{
+	return sessionTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -246,7 +246,7 @@ func (r paymentRepo) GetForUpdate(ctx context.Context, id engine.Serial, options
 }
 
 func (r paymentRepo) List(ctx context.Context, q PaymentQuery) (runtime.Page[Payment], error) {
-	return paymentTable.List(ctx, r.s, engine1.Query{
+	return paymentTable.List(ctx, r.s, engine1.PageRequest{
 		Filter: q.Where.filter(), Order: engine1.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -189,7 +189,7 @@ func (r bookRepo) GetForUpdate(ctx context.Context, id string, options ...runtim
 }
 
 func (r bookRepo) List(ctx context.Context, q BookQuery) (runtime.Page[Book], error) {
-	return bookTable.List(ctx, r.s, engine.Query{
+	return bookTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

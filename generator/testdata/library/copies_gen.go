@@ -142,7 +142,7 @@ func (r copyRepo) GetForUpdate(ctx context.Context, id CopyKey, options ...runti
 }
 
 func (r copyRepo) List(ctx context.Context, q CopyQuery) (runtime.Page[Copy], error) {
-	return copyTable.List(ctx, r.s, engine.Query{
+	return copyTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -55,7 +55,7 @@ type TotalRepository interface {
 type totalRepo struct{ s *engine.Session }
 
 func (r totalRepo) List(ctx context.Context, q TotalQuery) (runtime.Page[Total], error) {
-	return totalTable.List(ctx, r.s, engine.Query{
+	return totalTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

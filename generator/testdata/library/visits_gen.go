@@ -70,7 +70,7 @@ type VisitRepository interface {
 type visitRepo struct{ s *engine.Session }
 
 func (r visitRepo) List(ctx context.Context, q VisitQuery) (runtime.Page[Visit], error) {
-	return visitTable.List(ctx, r.s, engine.Query{
+	return visitTable.List(ctx, r.s, engine.PageRequest{
 		Filter: q.Where.filter(), Order: engine.Order(q.OrderBy),
 		Page: q.Page, PageSize: q.PageSize, Offset: q.Offset, After: q.After, SkipCount: q.SkipCount,
 	})

@@ -10,12 +10,12 @@ import (
 // bytes here, so that what older builds stored is a miss; the fence's layout
 // cannot change, since every build must respect it.
 const (
-	TagSeed     = 0xF5 // token; a wide seed goes on with its releases
-	TagClaim    = 0xF6 // token, the seeds' tokens
-	TagValue    = 0xF7 // token, the seeds' tokens, checksum, time to refresh, value
-	TagFence    = 0xF8 // one or more writers
-	TagTraced   = 0xF9 // as TagValue, with a trace and its seeds' tokens before the value
-	TagTooLarge = 0xFA // token, the seeds' tokens
+	TagSeed      = 0xF5 // token; a release log goes on with its releases
+	TagClaim     = 0xF6 // token, the seeds' tokens
+	TagValue     = 0xF7 // token, the seeds' tokens, checksum, time to refresh, value
+	TagFence     = 0xF8 // one or more writers
+	TagLateSeeds = 0xF9 // as TagValue, with its late seeds' keys and tokens before the value
+	TagTooLarge  = 0xFA // token, the seeds' tokens
 )
 
 // The sizes of the parts of a cell.
@@ -72,10 +72,10 @@ const (
 	EnsureSeed OpKind = 't'
 	// Put is as Release. If the reservation Token stands, it leaves Stored there for TTL.
 	Put OpKind = 'p'
-	// Note records the hashes in Value as releases in the wide seed Keys[0], if that
-	// exists, and keeps the latest Keep of them. An empty Value removes the wide seed.
-	// Notes come first in their call, and take effect no later than the rest of it.
-	Note OpKind = 'n'
+	// LogReleases records the hashes in Value as releases in the release log Keys[0], if that
+	// exists, and keeps the latest Keep of them. An empty Value removes the release log.
+	// Such ops come first in their call, and take effect no later than the rest of it.
+	LogReleases OpKind = 'n'
 )
 
 // OfReader reports whether k is a reader's, and not a writer's.

@@ -22,7 +22,7 @@ func (c *Cache) claim(ctx context.Context, entries []Entry) error {
 			entries[i].ClaimIfAbsent = true
 		}
 	}
-	c.Read(ctx, entries)
+	c.ReadEntries(ctx, entries)
 	if ctx.Err() != nil {
 		giveUps := opsFor(entries, func(e *Entry) bool { return e.ours }, (*Entry).giveUp)
 		c.tasks.Go(func(ctx context.Context) { c.apply(ctx, giveUps) })

@@ -73,7 +73,7 @@ func (w *world) lateFill(written string) {
 	w.write(written)
 	// Another row of the stripe makes the seed again, which must revive nothing.
 	neighbour := []cache.Entry{w.entry(65)}
-	c.Read(w.Context(), neighbour)
+	c.ReadEntries(w.Context(), neighbour)
 	w.check(outcome{err: c.Resolve(w.Context(), neighbour, w.query), Entry: neighbour[0]}, cache.Loaded, "65@1")
 	w.check(slow.finish(nil), cache.Loaded, "1@0")
 	w.expect(c, cache.Loaded, "1@1")
@@ -208,7 +208,7 @@ func slowOwnerKeepsItsClaim(w *world) {
 func loadIsWantedUntilItsLastCallerLeaves(w *world) {
 	c, loading := w.process(), make(chan context.Context)
 	first, leaveFirst := context.WithCancel(w.Context())
-	owner := w.begin(first, c, func(ctx context.Context, _ []string) ([]cache.Result, error) {
+	owner := w.begin(first, c, func(ctx context.Context, _ []string) ([]cache.LoadedValue, error) {
 		loading <- ctx
 		<-cache.WhileWanted(ctx).Done()
 		return nil, errQuery
@@ -296,9 +296,9 @@ func largeCallsGoInParts(w *world) {
 			for i := range entries {
 				entries[i] = w.entry(first + i)
 			}
-			c.Read(w.Context(), entries)
-			err := c.Resolve(w.Context(), entries, func(_ context.Context, names []string) ([]cache.Result, error) {
-				return slices.Repeat([]cache.Result{{Value: strings.Repeat("x", load.size)}}, len(names)), nil
+			c.ReadEntries(w.Context(), entries)
+			err := c.Resolve(w.Context(), entries, func(_ context.Context, names []string) ([]cache.LoadedValue, error) {
+				return slices.Repeat([]cache.LoadedValue{{Value: strings.Repeat("x", load.size)}}, len(names)), nil
 			})
 			c.AwaitFills()
 			w.check(outcome{entries[load.rows-1], err}, want, strings.Repeat("x", load.size))
@@ -369,7 +369,9 @@ func loadFailsWhileOthersWait(w *world) {
 }
 
 func constant(value string) cache.Loader {
-	return func(context.Context, []string) ([]cache.Result, error) { return []cache.Result{{Value: value}}, nil }
+	return func(context.Context, []string) ([]cache.LoadedValue, error) {
+		return []cache.LoadedValue{{Value: value}}, nil
+	}
 }
 
 func nullMarker(w *world) {
@@ -465,7 +467,7 @@ func valueOfAnotherShapeOrKey(w *world) {
 	neighbour := []cache.Entry{w.entry(65)} // it has the same seeds
 	w.do(claim(neighbour[0], ""))
 	w.plant(neighbour[0].Key, w.cell(w.key()))
-	if c.Read(w.Context(), neighbour); neighbour[0].Found() {
+	if c.ReadEntries(w.Context(), neighbour); neighbour[0].Found() {
 		w.Errorf("row 65 is %q", neighbour[0].Value)
 	}
 }
@@ -515,7 +517,7 @@ func manyRowsOneLoad(w *world) {
 			entries[i] = w.entry(i)
 			cells = append(cells, entries[i].Key, entries[i].Key+":a", entries[i].Key+":b")
 		}
-		c.Read(w.Context(), entries)
+		c.ReadEntries(w.Context(), entries)
 		err := c.Resolve(w.Context(), entries, w.query)
 		c.AwaitFills()
 		for i, e := range entries {
@@ -531,7 +533,7 @@ func manyRowsOneLoad(w *world) {
 func stampede(w *world) {
 	const readers = 500
 	processes := []*cache.Cache{w.process(), w.process(), w.process(), w.process()}
-	load := func(ctx context.Context, names []string) ([]cache.Result, error) {
+	load := func(ctx context.Context, names []string) ([]cache.LoadedValue, error) {
 		for w.policy.Waits.Load()+uint64(w.queries.Load()) < readers-1 && ctx.Err() == nil {
 			time.Sleep(time.Millisecond) // until every other reader waits, or has queried
 		}
@@ -571,7 +573,7 @@ func seedsAreReadBeforeTheClaim(w *world) {
 	var owner stall
 	late := cache.NewCache(straggler{w.store, new(sync.Once), func() { owner = w.stall(w.Context(), w.process()) }}, w.tasks())
 	entries := []cache.Entry{w.entry(1)}
-	late.Read(w.Context(), entries)
+	late.ReadEntries(w.Context(), entries)
 	done := make(chan error, 1)
 	go func() { done <- late.Resolve(w.Context(), entries, w.query) }()
 	testenv.Eventually(w, "the late reader waits or loads", func() bool { return w.policy.Waits.Load() > 0 || len(done) > 0 })
@@ -653,7 +655,7 @@ func readersRaceWriters(w *world) {
 	pause := func(seed int64, most time.Duration) {
 		time.Sleep(time.Duration(rand.New(rand.NewPCG(1, uint64(seed))).Int64N(int64(most))))
 	}
-	load := func(ctx context.Context, names []string) ([]cache.Result, error) {
+	load := func(ctx context.Context, names []string) ([]cache.LoadedValue, error) {
 		defer pause(w.queries.Load(), 5*time.Millisecond)
 		return w.query(ctx, names)
 	}

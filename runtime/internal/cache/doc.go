@@ -15,7 +15,7 @@
 //
 // # A read
 //
-// An [Entry] is a value that a call wants, such as a row or a query's result. [Cache.Read]
+// An [Entry] is a value that a call wants, such as a row or a query's result. [Cache.ReadEntries]
 // fetches its cell, and on a hit that is all. On a miss, [Cache.Resolve] claims the cell, which
 // leaves a new token in it. Only then does it query PostgreSQL, and it fills the cell only if
 // the token is still there. That settles the race which a plain SET loses:
@@ -63,23 +63,23 @@
 //
 // Some seeds are known only once the query has run: a page of articles depends on the authors
 // that turn out to be on it. Those are late seeds. The query's SQL returns those authors beside
-// its rows, package reach turns them into seeds, and the list of those is stored with the value
-// as its [Trace]. Their tokens must still be as good as ones from before the load, and late.go
+// its rows, package reach turns them into seeds, and their keys are stored with the value,
+// as [PackedSeeds]. Their tokens must still be as good as ones from before the load, and late.go
 // has the two ways to make sure of that:
 //
-//   - Predict. An outdated entry still names its last trace, whose tokens are taken with the claim.
-//   - Vouch. A table that can have late seeds also has a wide seed, which despite its name is a
-//     log of the latest releases of those seeds (wide.go). It is read with the claim, and again as
+//   - Predict. An outdated entry still names its late seeds, whose tokens are taken with the claim.
+//   - Vouch. A table that can have late seeds also has a release log, which lists the latest
+//     releases of those seeds (releaselog.go). It is read with the claim, and again as
 //     the other tokens are taken after the load. A token serves if its seed was not released between.
 //
-// If neither holds, the trace is stored with no value, so that the next load can predict. A call
-// that knows the trace fetches the late seeds with the entry, so a hit is still one round trip.
+// If neither holds, the keys are stored with no value, so that the next load can predict. A call
+// that knows the keys fetches the late seeds with the entry, so a hit is still one round trip.
 //
 // # Keys and stripes
 //
 // A [KeySpace] gives each cell its key, and a [Place] is an entry's key with those of its seeds.
 // On a Cluster or on shards, the keys are spread over 64 stripes. A stripe is always on one
-// server, so an op is atomic within it, and each stripe has its own epoch and wide seed.
+// server, so an op is atomic within it, and each stripe has its own epoch and release log.
 //
 // # What is elsewhere
 //

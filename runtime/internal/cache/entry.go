@@ -13,12 +13,12 @@ type Entry struct {
 	Key    string
 	Seeds  []string // known before the load, and in the same stripe as Key
 	Policy *Policy
-	// Tracing is nil unless the entry can have late seeds as well.
-	Tracing *Tracing
-	// ClaimIfAbsent has [Cache.Read] claim the entry in the round trip that reads it. That
+	// Late is nil unless the entry can have late seeds as well.
+	Late *LateSeedState
+	// ClaimIfAbsent has [Cache.ReadEntries] claim the entry in the round trip that reads it. That
 	// saves a miss one trip and slows a hit a little. [Cache.Resolve] must follow.
 	ClaimIfAbsent bool
-	// OnValidated, if it is set, is given a traced entry that this call has loaded, as a hit. That is
+	// OnValidated, if it is set, is given an entry with late seeds that this call has loaded, as a hit. That is
 	// after the call has its value, and only if its late seeds turn out to be from before the load.
 	OnValidated func(*Entry)
 
@@ -120,8 +120,8 @@ func (e *Entry) classify(cell string, seeds, lateSeeds []string) {
 	switch {
 	case changed != "":
 		e.miss(missing, runtime.MissDropped, changed)
-		if whole && e.Tracing != nil { // the next load is likely to read the same rows
-			e.Tracing, _ = e.Tracing.expecting(stored.trace)
+		if whole && e.Late != nil { // the next load is likely to read the same rows
+			e.Late, _ = e.Late.expecting(stored.packedSeeds)
 		}
 	case cell[0] == TagClaim && len(cell) == e.headSize():
 		e.State = claimed
@@ -129,8 +129,8 @@ func (e *Entry) classify(cell string, seeds, lateSeeds []string) {
 		e.miss(Unavailable, runtime.MissTooLarge, "")
 	case !whole: // it is damaged, or was stored for another shape of row
 		e.miss(missing, runtime.MissExpired, "")
-	case e.Tracing != nil:
-		e.classifyTraced(stored, lateSeeds)
+	case e.Late != nil:
+		e.classifyLate(stored, lateSeeds)
 	default:
 		e.hit(stored)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 )
 
-// A request is one round trip of a reader. Its slices are kept for the next.
-type request struct {
+// A readerTrip is one round trip of a reader. Its slices are kept for the next.
+type readerTrip struct {
 	nonce       string // begins the tokens that its ops give
 	ops         []Op
 	keys, cells []string
@@ -17,10 +17,10 @@ type request struct {
 	ends        []int // for each unread entry, where its keys end
 }
 
-var requests = sync.Pool{New: func() any { return new(request) }}
+var requests = sync.Pool{New: func() any { return new(readerTrip) }}
 
 // add asks for the cells of e, and claims it if it wants that.
-func (r *request) add(e *Entry) {
+func (r *readerTrip) add(e *Entry) {
 	r.keys = e.appendKeys(r.keys)
 	r.size += e.size()
 	if e.ClaimIfAbsent {
@@ -29,7 +29,7 @@ func (r *request) add(e *Entry) {
 	r.ends = append(r.ends, len(r.keys))
 }
 
-func (r *request) addClaim(e *Entry) {
+func (r *readerTrip) addClaim(e *Entry) {
 	if r.nonce == "" {
 		r.nonce = newNonce()
 	}
@@ -41,23 +41,23 @@ func (r *request) addClaim(e *Entry) {
 		TTL:     e.Policy.LockTTL,
 		SeedTTL: e.Policy.longestLife(),
 	})
-	if e.Tracing != nil {
-		wide := e.Tracing.wideSeeds()
-		r.ops = appendTakes(r.ops, e.Tracing.seeds, r.nonce, e.Policy)
-		r.ops = appendTakes(r.ops, wide, r.nonce, e.Policy)
-		r.keys = append(r.keys, wide...)
+	if e.Late != nil {
+		logs := e.Late.releaseLogs()
+		r.ops = appendTakes(r.ops, e.Late.seeds, r.nonce, e.Policy)
+		r.ops = appendTakes(r.ops, logs, r.nonce, e.Policy)
+		r.keys = append(r.keys, logs...)
 	}
 }
 
-func (r *request) recycle() {
+func (r *readerTrip) recycle() {
 	clear(r.cells) // or the pool would keep the values alive
-	*r = request{keys: r.keys[:0], cells: r.cells[:0], ends: r.ends[:0]}
+	*r = readerTrip{keys: r.keys[:0], cells: r.cells[:0], ends: r.ends[:0]}
 	requests.Put(r)
 }
 
 // exchange reads and classifies the unread entries in one round trip, after claiming those that want it.
 func (c *Cache) exchange(ctx context.Context, entries []Entry) {
-	r := requests.Get().(*request)
+	r := requests.Get().(*readerTrip)
 	defer r.recycle()
 	for i := range entries {
 		if entries[i].State == Unread {
@@ -97,7 +97,7 @@ func (c *Cache) exchange(ctx context.Context, entries []Entry) {
 
 // receive gives e its part of the answer to a request whose claims have nonce.
 func (c *Cache) receive(e *Entry, nonce string, keys, cells []string) {
-	// The cells are the entry's own, its seeds', its late seeds', and after a claim the wide seeds'.
+	// The cells are the entry's own, its seeds', its late seeds', and after a claim the release logs'.
 	lateStart := 1 + len(e.Seeds)
 	lateEnd := lateStart + len(e.LateSeeds())
 	e.classify(cells[0], cells[1:lateStart], cells[lateStart:lateEnd])
@@ -107,8 +107,8 @@ func (c *Cache) receive(e *Entry, nonce string, keys, cells []string) {
 	switch {
 	case e.ours:
 		e.miss(claimed, runtime.MissFirstRead, "")
-		if e.Tracing != nil {
-			e.Tracing = e.Tracing.beforeLoad(keys[lateStart:], cells[lateStart:])
+		if e.Late != nil {
+			e.Late = e.Late.beforeLoad(keys[lateStart:], cells[lateStart:])
 		}
 	case e.State == claimed:
 		c.meetClaim(e)

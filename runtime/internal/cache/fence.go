@@ -38,8 +38,8 @@ func (w Writer) Fencing(keys []string, entry *Entry) Fencing {
 	return Fencing{writer: w, keys: entryFirst, entry: entry}
 }
 
-// Fence returns the ops that come before COMMIT.
-func (f *Fencing) Fence() []Op {
+// OpsBeforeCommit returns the ops that come before COMMIT.
+func (f *Fencing) OpsBeforeCommit() []Op {
 	if f.entry == nil {
 		return []Op{f.writer.Fence(f.keys)}
 	}
@@ -50,10 +50,10 @@ func (f *Fencing) Fence() []Op {
 	}
 }
 
-// Fenced takes the answers to the ops of Fence, which are the reservation and the token of the
+// RecordAnswers takes the answers to the ops of Fence, which are the reservation and the token of the
 // entry's seed, its table's epoch. That token is thus from before COMMIT, so a flush that follows
 // outdates the value.
-func (f *Fencing) Fenced(answers []string) {
+func (f *Fencing) RecordAnswers(answers []string) {
 	if f.entry == nil {
 		return
 	}
@@ -66,8 +66,8 @@ func (f *Fencing) Fenced(answers []string) {
 	f.entry.cell = string([]byte{TagClaim}) + string(f.writer) + seedToken
 }
 
-// Release returns the ops that come after the transaction has ended.
-func (f *Fencing) Release(committed bool) []Op {
+// OpsAfterEnd returns the ops that come after the transaction has ended.
+func (f *Fencing) OpsAfterEnd(committed bool) []Op {
 	if !committed || f.reservation == "" {
 		return []Op{f.writer.Release(f.keys)}
 	}

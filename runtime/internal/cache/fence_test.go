@@ -29,17 +29,17 @@ func (w *world) answers(ops []cache.Op) []string {
 
 func (w *world) look(e cache.Entry) cache.Entry {
 	entries := []cache.Entry{e}
-	w.process().Read(w.Context(), entries)
+	w.process().ReadEntries(w.Context(), entries)
 	return entries[0]
 }
 
 func soleWriterStores(w *world) {
 	f, e := w.storing(1, "new")
-	f.Fenced(w.answers(f.Fence()))
+	f.RecordAnswers(w.answers(f.OpsBeforeCommit()))
 	if got := w.look(e); got.State != cache.Unavailable {
 		w.Errorf("under the fence, the entry is %+v", got)
 	}
-	if cache.FenceLost(w.answers(f.Release(true))) {
+	if cache.FenceLost(w.answers(f.OpsAfterEnd(true))) {
 		w.Error("the fences were taken for lost")
 	}
 	w.check(outcome{Entry: w.look(e)}, cache.Hit, "new")
@@ -48,11 +48,11 @@ func soleWriterStores(w *world) {
 	}
 
 	f, _ = w.storing(2, "rolled back")
-	f.Fenced(w.answers(f.Fence()))
-	if w.answers(f.Release(false)); w.look(e).State == cache.Hit {
+	f.RecordAnswers(w.answers(f.OpsBeforeCommit()))
+	if w.answers(f.OpsAfterEnd(false)); w.look(e).State == cache.Hit {
 		w.Error("a write that failed left a value")
 	}
-	if !cache.FenceLost(w.answers(f.Release(false))) {
+	if !cache.FenceLost(w.answers(f.OpsAfterEnd(false))) {
 		w.Error("a release that found no fence did not say so")
 	}
 }
@@ -60,8 +60,8 @@ func soleWriterStores(w *world) {
 func writerStoresNoLargeValue(w *world) {
 	for size, stored := range map[int]bool{64 << 10: true, 64<<10 + 1: false} {
 		f, e := w.storing(1, strings.Repeat("x", size))
-		f.Fenced(w.answers(f.Fence()))
-		if w.answers(f.Release(true)); (w.look(e).State == cache.Hit) != stored {
+		f.RecordAnswers(w.answers(f.OpsBeforeCommit()))
+		if w.answers(f.OpsAfterEnd(true)); (w.look(e).State == cache.Hit) != stored {
 			w.Errorf("a value of %d bytes: stored is %t", size, !stored)
 		}
 	}
@@ -79,13 +79,13 @@ func writerWhoIsNotSoleStoresNothing(w *world) {
 	} {
 		f, e := w.storing(1, "outdated")
 		w.do(c.before...)
-		if f.Fenced(w.answers(f.Fence())); c.between == nil {
-			c.between = f.Fence()
+		if f.RecordAnswers(w.answers(f.OpsBeforeCommit())); c.between == nil {
+			c.between = f.OpsBeforeCommit()
 		}
 		for _, op := range c.between {
 			w.do(op)
 		}
-		if w.answers(f.Release(true)); w.look(e).State == cache.Hit || cache.IsFenced(w.cell(w.key())) {
+		if w.answers(f.OpsAfterEnd(true)); w.look(e).State == cache.Hit || cache.IsFenced(w.cell(w.key())) {
 			w.Errorf("%s, and the cell is %q", name, w.cell(w.key()))
 		}
 	}
@@ -109,7 +109,7 @@ func callerDoesNotWaitForTheFill(w *world) {
 	c := cache.NewCache(slowFills{w.connect(tasks), resume}, tasks)
 	for _, want := range []cache.State{cache.Loaded, cache.Hit} {
 		entries := []cache.Entry{w.entry(1)}
-		c.Read(w.Context(), entries)
+		c.ReadEntries(w.Context(), entries)
 		err := c.Resolve(w.Context(), entries, w.query)
 		w.check(outcome{entries[0], err}, want, "1@0")
 	}
@@ -138,7 +138,7 @@ func fillEndsDuringTheNextRead(w *world) {
 	store := &slowAnswers{Store: slowFills{w.connect(w.tasks()), resume}}
 	c := cache.NewCache(store, tasks)
 	first := []cache.Entry{w.entry(1)}
-	c.Read(w.Context(), first)
+	c.ReadEntries(w.Context(), first)
 	err := c.Resolve(w.Context(), first, w.query)
 	w.check(outcome{first[0], err}, cache.Loaded, "1@0")
 
@@ -147,7 +147,7 @@ func fillEndsDuringTheNextRead(w *world) {
 		tasks.Close() // it returns once the load has been filled and forgotten
 	})
 	next := []cache.Entry{w.entry(1)}
-	c.Read(w.Context(), next)
+	c.ReadEntries(w.Context(), next)
 	w.check(outcome{Entry: next[0]}, cache.Hit, "1@0")
 	if next[0].Miss != runtime.MissNone {
 		w.Errorf("it counts as a miss: %s", next[0].Miss)

@@ -23,7 +23,7 @@ func (c *Cache) loadAndFill(ctx context.Context, entries []Entry, load Loader, a
 	c.filling.RLock()
 	defer c.filling.RUnlock()
 	for i := range entries {
-		if entries[i].Tracing != nil {
+		if entries[i].Late != nil {
 			endFill := c.beginFill(entries[i].Key)
 			defer endFill()
 		}
@@ -42,7 +42,7 @@ func (c *Cache) loadAndFill(ctx context.Context, entries []Entry, load Loader, a
 	c.apply(ctx, ops)
 }
 
-// load gives entries their values and traces, and returns how long each may be stored.
+// load gives entries their values and late seeds, and returns how long each may be stored.
 func (c *Cache) load(ctx context.Context, entries []Entry, load Loader) (lives []time.Duration, err error) {
 	names := make([]string, len(entries))
 	for i := range entries {
@@ -50,35 +50,35 @@ func (c *Cache) load(ctx context.Context, entries []Entry, load Loader) (lives [
 	}
 	stopKeeping := c.keepClaims(ctx, entries)
 	began := task.Now()
-	results, err := load(ctx, names)
+	loaded, err := load(ctx, names)
 	stopKeeping()
 	if err != nil {
 		return nil, err
 	}
 
 	lives = make([]time.Duration, len(entries))
-	for i, result := range results {
+	for i, found := range loaded {
 		e := &entries[i]
-		lives[i] = e.setValue(result.Value, task.Now()-began)
-		if e.Tracing != nil {
-			e.Tracing = e.Tracing.with(e.Tracing.place.trace(result.LateSeeds))
+		lives[i] = e.setValue(found.Value, task.Now()-began)
+		if e.Late != nil {
+			e.Late = e.Late.with(e.Late.place.packWith(found.LateSeeds))
 		}
 	}
 	return lives, nil
 }
 
 // fillOf returns the op that stores what can be stored of e, which has been loaded. If its late
-// seeds cannot be trusted, that is only its trace.
+// seeds cannot be trusted, that is only the keys of those.
 func (c *Cache) fillOf(ctx context.Context, e *Entry, life time.Duration) Op {
 	if len(e.Value) > MaxValue {
 		return e.markTooLarge()
 	}
 	stored := storedValue{refreshAt: e.RefreshAt, value: e.Value}
-	if e.Trace() != "" {
-		stored.trace = e.Tracing.trace
+	if e.PackedLateSeeds() != "" {
+		stored.packedSeeds = e.Late.packed
 		stored.lateTokens = c.lateTokens(ctx, e)
 		if stored.lateTokens == "" {
-			return e.fill(storedValue{refreshAt: e.RefreshAt, trace: stored.trace}, life)
+			return e.fill(storedValue{refreshAt: e.RefreshAt, packedSeeds: stored.packedSeeds}, life)
 		}
 	}
 	if e.OnValidated != nil {
@@ -88,24 +88,24 @@ func (c *Cache) fillOf(ctx context.Context, e *Entry, life time.Duration) Op {
 	return e.fill(stored, life)
 }
 
-// beginFill makes this process's reads of the traced entry at key wait until done is called.
+// beginFill makes this process's reads of the entry at key, which has late seeds, wait until done is called.
 func (c *Cache) beginFill(key string) (done func()) {
 	filled := make(chan struct{})
-	c.tracedFills.Store(key, filled)
+	c.lateFills.Store(key, filled)
 	return func() {
-		c.tracedFills.CompareAndDelete(key, filled)
+		c.lateFills.CompareAndDelete(key, filled)
 		close(filled)
 	}
 }
 
-// awaitOwnFill waits for the fill of e, if it is traced and this process has just loaded it.
+// awaitOwnFill waits for the fill of e, if it has late seeds and this process has just loaded it.
 // The value in hand cannot be served again without its late seeds' tokens, and the fill is
 // a few round trips from giving them.
 func (c *Cache) awaitOwnFill(ctx context.Context, e *Entry) {
-	if e.Tracing == nil {
+	if e.Late == nil {
 		return
 	}
-	filled, ok := c.tracedFills.Load(e.Key)
+	filled, ok := c.lateFills.Load(e.Key)
 	if !ok {
 		return
 	}

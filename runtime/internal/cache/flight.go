@@ -22,18 +22,18 @@ import (
 //  2. A write to that row commits and returns. The claim's seeds are intact.
 //  3. B, who knows of the write, joins A's load and is handed the old row.
 //
-// So a traced value goes only to calls that were waiting before its load began. The
+// So a value with late seeds goes only to calls that were waiting before its load began. The
 // others read the entry again once it is stored.
 type flight struct {
 	done  chan struct{}
 	group *flightGroup
 
 	// Set before done is closed:
-	loaded    bool
-	value     string
-	refreshAt int64
-	trace     Trace
-	err       error
+	loaded      bool
+	value       string
+	refreshAt   int64
+	packedSeeds PackedSeeds
+	err         error
 }
 
 type flightKey struct{ key, token string }
@@ -115,8 +115,8 @@ func (f *flight) deliver(e *Entry, start time.Duration) {
 		return
 	}
 	joinedLate := start > f.group.began
-	if e.Tracing != nil {
-		e.Tracing, _ = e.Tracing.expecting(f.trace)
+	if e.Late != nil {
+		e.Late, _ = e.Late.expecting(f.packedSeeds)
 		if joinedLate { // the load may have missed a write to a late seed's rows; see [flight]
 			return
 		}
@@ -212,7 +212,7 @@ func (f *flight) finish(e *Entry, loaded bool, err error) {
 	f.loaded = loaded
 	f.value = e.Value
 	f.refreshAt = e.RefreshAt
-	f.trace = e.Trace()
+	f.packedSeeds = e.PackedLateSeeds()
 	f.err = err
 	close(f.done)
 }
@@ -234,7 +234,7 @@ func (c *Cache) meetClaim(e *Entry) {
 	defer c.mu.Unlock()
 	f := c.flights[flightKey{e.Key, e.Token()}]
 	switch {
-	case e.Tracing != nil: // its read has waited for any fill of ours; see [Cache.awaitOwnFill]
+	case e.Late != nil: // its read has waited for any fill of ours; see [Cache.awaitOwnFill]
 		e.miss(claimed, runtime.MissBeingLoaded, "")
 	case f != nil && f.finished() && f.loaded:
 		e.hit(storedValue{refreshAt: f.refreshAt, value: f.value})

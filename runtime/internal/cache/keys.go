@@ -15,7 +15,7 @@ import (
 //	plan:P                     seed of every list and lookup made under plan P
 //	members[:scope=value]      seed of the lists in a scope
 //	column:name[:scope=value]  seed of the lists there that use the column
-//	wide                       which of those seeds were released lately, if queries trace the table
+//	wide                       the release log of those seeds, if queries trace the table
 //	row:key                    a row
 //	by:P:column=value          the key of the row with a unique value
 //	list:hash                  a page, a count, or any other list of keys
@@ -34,7 +34,7 @@ type KeySpace struct {
 	stripes int
 	schema  reach.Schema
 	tables  map[string]*TableKeys
-	traced  map[string]bool // the tables that have wide seeds, by their names in keys
+	traced  map[string]bool // the tables that have release logs, by their names in keys
 }
 
 // NewKeySpace returns the space under root, with 1 or [StripeCount] stripes.

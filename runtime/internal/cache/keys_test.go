@@ -25,7 +25,7 @@ func row(a, b string) string {
 }
 
 func added(a, b string) reach.Change {
-	return reach.Change{Table: "pair", New: reach.Values{"a": &a, "b": &b}}
+	return reach.Change{Table: "pair", New: reach.KeyTexts{"a": &a, "b": &b}}
 }
 
 func TestTextIsNeverPunctuation(t *testing.T) {
@@ -35,7 +35,7 @@ func TestTextIsNeverPunctuation(t *testing.T) {
 	texts := []string{"", ":", "a", "a:", ":a", "%3A", "{01}", "}", "\n", "+", " ", long, long + "y", long + "z", "#" + model.Hash(long+"y")}
 	for _, a := range texts {
 		for _, b := range texts {
-			at := keys.Entry(reach.Row, table.Key, row(a, b))
+			at := keys.PlaceByValue(reach.Row, table.Key, row(a, b))
 			if seen[at.Key] || StripesOf([]string{at.Key}) != at.Stripes || StripesOf(at.Seeds) != at.Stripes || strings.ContainsAny(ShortKey(at.Key), "{}\n") {
 				t.Errorf("(%q, %q) is at %+v", a, b, at)
 			}
@@ -53,12 +53,12 @@ func TestAChangeReachesThePlacesOfItsReads(t *testing.T) {
 		return slices.ContainsFunc(append(at.Seeds, at.Key), func(key string) bool { return slices.Contains(reached, key) })
 	}
 	list := func(scope string) Place {
-		return keys.List(scope, table.Seeds([]model.Condition{{Column: table.Key[0], Op: model.Eq, Operand: scope}}, nil))
+		return keys.PlaceOfList(scope, table.Seeds([]model.Condition{{Column: table.Key[0], Op: model.Eq, Operand: scope}}, nil))
 	}
-	if !hit(keys.Entry(reach.Row, table.Key, row("mine", "b"))) || !hit(list("mine")) {
+	if !hit(keys.PlaceByValue(reach.Row, table.Key, row("mine", "b"))) || !hit(list("mine")) {
 		t.Errorf("%q misses the row or its list", reached)
 	}
-	if hit(keys.Entry(reach.Row, table.Key, row("mine", "c"))) || hit(list("theirs")) || len(reached) != 3 {
+	if hit(keys.PlaceByValue(reach.Row, table.Key, row("mine", "c"))) || hit(list("theirs")) || len(reached) != 3 {
 		t.Errorf("%q is more than the row, its scope and the whole table's lists", reached)
 	}
 	if reached = space.Reach([]reach.Change{change, {Table: "pair"}, change}, nil); !slices.Equal(reached, keys.Epochs()) {
@@ -113,7 +113,7 @@ func TestKeysThatMayHoldAnotherTablesValues(t *testing.T) {
 	for key, want := range map[string]bool{
 		keyOf(reach.Cell{Kind: reach.Members, By: by, Values: email}):                        true,
 		keyOf(reach.Cell{Kind: reach.Column, Column: table.Key[1], By: by, Values: email}):   true,
-		space.Query("q", nil, []string{"pair"}).Key:                                          true,
+		space.PlaceOfResult("q", nil, []string{"pair"}).Key:                                  true,
 		space.Table("account").Epochs()[0]:                                                   true,
 		keyOf(reach.Cell{Kind: reach.Members}):                                               false,
 		keyOf(reach.Cell{Kind: reach.Column, Column: table.Key[1]}):                          false,

@@ -11,28 +11,28 @@ import (
 // A seed's token must be from before the load, and a late seed is known only after it.
 // Two rules close that gap.
 //
-// Predict: an outdated entry still names its last trace. Those tokens are taken with the
-// claim, and serve for each seed that the new trace has too.
+// Predict: an outdated entry still names the late seeds that it last had. Their tokens are taken with the
+// claim, and serve for each seed that the new load finds too.
 //
-// Vouch: the wide seeds of the traced tables are taken with the claim as well. Any other
-// token is taken after the load, and serves if a second look at its wide seed then shows
+// Vouch: the release logs of the traced tables are taken with the claim as well. Any other
+// token is taken after the load, and serves if a second look at its release log then shows
 // that the seed has not been released meanwhile.
 //
-// If neither holds, the trace is stored with no value, so that the next load can predict.
+// If neither holds, the seeds' keys are stored with no value, so that the next load can predict.
 
-// classifyTraced finishes [Entry.classify] for a value whose other seeds hold. cells are
+// classifyLate finishes [Entry.classify] for a value whose other seeds hold. cells are
 // those of the late seeds that e was expected to have.
-func (e *Entry) classifyTraced(stored storedValue, cells []string) {
-	if stored.trace != e.Tracing.trace {
-		tracing, readable := e.Tracing.expecting(stored.trace)
-		e.Tracing = tracing
+func (e *Entry) classifyLate(stored storedValue, cells []string) {
+	if stored.packedSeeds != e.Late.packed {
+		late, readable := e.Late.expecting(stored.packedSeeds)
+		e.Late = late
 		e.State = Unread // with the right seeds, this time
 		if !readable {
 			e.miss(Unavailable, runtime.MissUnavailable, "")
 		}
 		return
 	}
-	seeds := e.Tracing.seeds
+	seeds := e.Late.seeds
 	if fenced := firstFenced(seeds, cells); fenced != "" {
 		e.miss(Unavailable, runtime.MissBeingWritten, fenced)
 		return
@@ -48,23 +48,23 @@ func (e *Entry) classifyTraced(stored storedValue, cells []string) {
 	e.hit(stored)
 }
 
-// wideSeeds returns the keys of the wide seeds that could vouch for a load, in the order of their stripes.
-func (t *Tracing) wideSeeds() []string {
+// releaseLogs returns the keys of the release logs that could vouch for a load, in the order of their stripes.
+func (s *LateSeedState) releaseLogs() []string {
 	var keys []string
 	for stripe := range StripeCount {
-		for _, table := range t.place.tables {
-			if stripe < len(table.wide) && t.readable.Has(stripe) {
-				keys = append(keys, table.wide[stripe])
+		for _, table := range s.place.tables {
+			if stripe < len(table.releaseLogs) && s.readable.Has(stripe) {
+				keys = append(keys, table.releaseLogs[stripe])
 			}
 		}
 	}
 	return keys
 }
 
-// beforeLoad returns t with a record of the cells at keys, as they were before a load. Those are
-// its predicted seeds and its wide ones.
-func (t *Tracing) beforeLoad(keys, cells []string) *Tracing {
-	next := *t
+// beforeLoad returns s with a record of the cells at keys, as they were before a load. Those are
+// its predicted seeds and its release logs.
+func (s *LateSeedState) beforeLoad(keys, cells []string) *LateSeedState {
+	next := *s
 	next.before = make(map[string]string, len(keys))
 	for i, key := range keys {
 		next.before[key] = cells[i]
@@ -77,7 +77,7 @@ func appendTakes(ops []Op, keys []string, nonce string, p *Policy) []Op {
 	for len(keys) > 0 {
 		stripe := StripeOf(keys[0])
 		n := 1
-		for n < min(len(keys), maxPartLength) && StripeOf(keys[n]) == stripe {
+		for n < min(len(keys), maxChunkLength) && StripeOf(keys[n]) == stripe {
 			n++
 		}
 		ops = append(ops, Op{Kind: Take, Keys: keys[:n], Value: nonce, SeedTTL: p.longestLife()})
@@ -99,10 +99,10 @@ func (c *Cache) take(ctx context.Context, seeds, keys []string, p *Policy) []str
 // lateTokens returns the tokens that the late seeds of e had before its load, end to end.
 // It returns "" unless it knows them all.
 func (c *Cache) lateTokens(ctx context.Context, e *Entry) string {
-	t := e.Tracing
+	s := e.Late
 	var unpredicted []string
-	for _, seed := range t.seeds {
-		if !IsSeed(t.before[seed]) {
+	for _, seed := range s.seeds {
+		if !IsSeed(s.before[seed]) {
 			unpredicted = append(unpredicted, seed)
 		}
 	}
@@ -111,9 +111,9 @@ func (c *Cache) lateTokens(ctx context.Context, e *Entry) string {
 		return ""
 	}
 	var tokens strings.Builder
-	tokens.Grow(len(t.seeds) * TokenSize)
-	for _, seed := range t.seeds {
-		cell := t.before[seed]
+	tokens.Grow(len(s.seeds) * TokenSize)
+	for _, seed := range s.seeds {
+		cell := s.before[seed]
 		if !IsSeed(cell) {
 			cell = vouched[0]
 			vouched = vouched[1:]
@@ -124,7 +124,7 @@ func (c *Cache) lateTokens(ctx context.Context, e *Entry) string {
 }
 
 // vouch takes the tokens of seeds after e's load, and returns their cells. It reports
-// whether the wide seeds show that each token is as good as one from before the load.
+// whether the release logs show that each token is as good as one from before the load.
 //
 // It needs the second look:
 //
@@ -133,27 +133,27 @@ func (c *Cache) lateTokens(ctx context.Context, e *Entry) string {
 //  3. The reader takes the seed's new token, and stores the old row under it.
 //
 // And the look must not come before the take, or step 2 could come between them. One round
-// trip does both, since a seed's wide seed is in its stripe. A writer who has yet to release
+// trip does both, since a seed's release log is in its stripe. A writer who has yet to release
 // at the look does no harm: either its fence is seen by the take, or its release will remove
 // the token.
 func (c *Cache) vouch(ctx context.Context, e *Entry, seeds []string) (cells []string, ok bool) {
 	if len(seeds) == 0 {
 		return nil, true
 	}
-	wide := make([]string, len(seeds))
+	logs := make([]string, len(seeds))
 	for i, seed := range seeds {
-		wide[i] = wideSeedOf(seed)
-		if !IsWideSeed(e.Tracing.before[wide[i]]) {
+		logs[i] = releaseLogOf(seed)
+		if !IsSeedOrReleaseLog(e.Late.before[logs[i]]) {
 			return nil, false
 		}
 	}
 
-	cells = c.take(ctx, seeds, slices.Concat(seeds, wide), e.Policy)
-	wideNow := cells[len(seeds):]
+	cells = c.take(ctx, seeds, slices.Concat(seeds, logs), e.Policy)
+	logsNow := cells[len(seeds):]
 	cells = cells[:len(seeds)]
 
 	for i, seed := range seeds {
-		if mayHaveReleased(e.Tracing.before[wide[i]], wideNow[i], seed) {
+		if mayHaveReleased(e.Late.before[logs[i]], logsNow[i], seed) {
 			return nil, false
 		}
 	}

@@ -21,7 +21,7 @@ import (
 func TestLateSeeds(t *testing.T) {
 	conform(t, resultDependsOnTheRowItReached, warmResultTakesOneTrip,
 		queryWriteTake, queryLookWriteTake, releaseOvertakesItsNote, predictionIsWrong,
-		writeToAnotherRowDuringTheLoad, tooManyWritesDuringTheLoad, wideSeedIsLostDuringTheLoad, flushDuringTheLoad,
+		writeToAnotherRowDuringTheLoad, tooManyWritesDuringTheLoad, releaseLogIsLostDuringTheLoad, flushDuringTheLoad,
 		anotherBuildFlushesDuringTheLoad, anotherBuildReleasesAnAbandonedFence,
 		onlyACurrentLoadIsValidated, lateSeedIsFenced, tracedQueryWriteJoin, waitersShareATracedLoad, secondReadWaitsForTheFill,
 		unreadableStripeIsLeftAlone, damagedTracedValues, tracedEntryIsRefreshed, tracedReadersRaceWriters,
@@ -34,7 +34,7 @@ type family struct {
 	*world
 	space    *cache.KeySpace
 	readable cache.StripeSet
-	last     cache.Trace // as a hint would have it
+	last     cache.PackedSeeds // as a hint would have it
 
 	pointer  atomic.Int64
 	versions [3]atomic.Int64
@@ -58,26 +58,26 @@ func newFamily(w *world) *family {
 	}
 	f := &family{world: w, readable: cache.AllStripes}
 	f.space = cache.NewKeySpace(w.root, stripes, []*reach.Table{table("pointer", false), table("child", true)})
-	at := f.space.Query("q", []reach.Cell{pointerSeed}, []string{"child"})
+	at := f.space.PlaceOfResult("q", []reach.Cell{pointerSeed}, []string{"child"})
 	w.wanted = func() cache.Entry {
-		return cache.Entry{Name: "q", Key: at.Key, Seeds: at.Seeds, Policy: w.policy, Tracing: at.Tracing(f.last, f.readable)}
+		return cache.Entry{Name: "q", Key: at.Key, Seeds: at.Seeds, Policy: w.policy, Late: at.NewLateSeedState(f.last, f.readable)}
 	}
-	w.answer = func(string) cache.Result {
+	w.answer = func(string) cache.LoadedValue {
 		n := f.pointer.Load()
-		return cache.Result{Value: fmt.Sprintf("%d@%d", n, f.versions[n].Load()), LateSeeds: []reach.Cell{childSeed(n)}}
+		return cache.LoadedValue{Value: fmt.Sprintf("%d@%d", n, f.versions[n].Load()), LateSeeds: []reach.Cell{childSeed(n)}}
 	}
 	return f
 }
 
 // keyOf returns the key of a seed of members, which sorts after those of its epoch and before its plan's.
 func (f *family) keyOf(seed reach.Cell) string {
-	return f.space.Query("", []reach.Cell{seed}, nil).Seeds[1]
+	return f.space.PlaceOfResult("", []reach.Cell{seed}, nil).Seeds[1]
 }
 
 // send applies a writer's op on store, as a process does.
 func (f *family) send(store cache.Store, op cache.Op) {
 	ops := []cache.Op{op}
-	_, err := cache.NewCache(store, nil).Write(f.Context(), f.space.Notes(ops), ops)
+	_, err := cache.NewCache(store, nil).ApplyWriterOps(f.Context(), f.space.ReleaseLogOps(ops), ops)
 	if err != nil {
 		f.Error(err)
 	}
@@ -95,7 +95,7 @@ func (f *family) transact(seed reach.Cell, commit func()) {
 func (f *family) edit(n int64)  { f.transact(childSeed(n), func() { f.versions[n].Add(1) }) }
 func (f *family) point(n int64) { f.transact(pointerSeed, func() { f.pointer.Store(n) }) }
 
-// editOthers releases the seeds of more children than any wide seed remembers.
+// editOthers releases the seeds of more children than any release log remembers.
 func (f *family) editOthers() {
 	keys := make([]string, 3000)
 	for i := range keys {
@@ -156,17 +156,17 @@ func warmResultTakesOneTrip(w *world) {
 	f, s := newFamily(w), counter{w.store, new(atomic.Int64)}
 	c := cache.NewCache(s, f.tasks())
 	got := f.get(f.Context(), c, f.query)
-	for last, want := range map[cache.Trace]int64{got.Trace(): 1, "": 2} {
+	for last, want := range map[cache.PackedSeeds]int64{got.PackedLateSeeds(): 1, "": 2} {
 		f.last = last
 		s.trips.Store(0)
 		f.expect(c, cache.Hit, "0@0")
 		if trips := s.trips.Load(); trips != want {
-			f.Errorf("%d trips with the trace %q, want %d", trips, last, want)
+			f.Errorf("%d trips with the late seeds %q, want %d", trips, last, want)
 		}
 	}
 }
 
-// Without the second look at the wide seed, the old row would be stored under the new token.
+// Without the second look at the release log, the old row would be stored under the new token.
 func queryWriteTake(w *world) {
 	f, c := newFamily(w), w.process()
 	slow := f.stall(f.Context(), c)
@@ -220,7 +220,7 @@ func (s piecemeal) Do(ctx context.Context, ops []cache.Op, _ []string, _ int, an
 	return answers, nil
 }
 
-// The load ends in the middle of a drain. Were the row's seed released first, the wide seed would vouch for its new token.
+// The load ends in the middle of a drain. Were the row's seed released first, the release log would vouch for its new token.
 func releaseOvertakesItsNote(w *world) {
 	f, c := newFamily(w), w.process()
 	slow := f.stall(f.Context(), c)
@@ -256,21 +256,21 @@ func tooManyWritesDuringTheLoad(w *world) {
 	f.editOthers()
 	slow.finish(nil)
 
-	// The trace was stored, so the next load needs no wide seed, in whatever process.
+	// The late seeds were stored, so the next load needs no release log, in whatever process.
 	slow = f.stall(f.Context(), f.process())
 	f.editOthers()
 	f.check(slow.finish(nil), cache.Loaded, "0@1")
 	f.expect(f.process(), cache.Hit, "0@1")
 }
 
-func wideSeedIsLostDuringTheLoad(w *world) {
+func releaseLogIsLostDuringTheLoad(w *world) {
 	f, c := newFamily(w), w.process()
 	slow := f.stall(f.Context(), c)
 	f.edit(0)
 	seed := f.keyOf(childSeed(0))
-	wide := []string{seed[:len(seed)-len("members:id=0")] + "wide"}
-	f.do(cache.Writer("").Release(wide))
-	f.do(cache.Op{Kind: cache.Take, Keys: wide, Value: "another!", SeedTTL: time.Hour})
+	log := []string{seed[:len(seed)-len("members:id=0")] + "wide"}
+	f.do(cache.Writer("").Release(log))
+	f.do(cache.Op{Kind: cache.Take, Keys: log, Value: "another!", SeedTTL: time.Hour})
 	slow.finish(nil)
 	f.expect(c, cache.Loaded, "0@1")
 }
@@ -294,8 +294,8 @@ func flushDuringTheLoad(w *world) {
 // sendUntraced applies a writer's op as a process does whose build traces no table.
 func (f *family) sendUntraced(op cache.Op) {
 	ops := []cache.Op{op}
-	notes := cache.NewKeySpace(f.root, 1, nil).Notes(ops)
-	_, err := cache.NewCache(f.store, nil).Write(f.Context(), notes, ops)
+	logOps := cache.NewKeySpace(f.root, 1, nil).ReleaseLogOps(ops)
+	_, err := cache.NewCache(f.store, nil).ApplyWriterOps(f.Context(), logOps, ops)
 	if err != nil {
 		f.Error(err)
 	}
@@ -361,7 +361,7 @@ func secondReadWaitsForTheFill(w *world) {
 	f, resume := newFamily(w), make(chan struct{})
 	c := f.beforeTheLateTake(func() { <-resume })
 	entries := []cache.Entry{f.wanted()}
-	c.Read(f.Context(), entries)
+	c.ReadEntries(f.Context(), entries)
 	err := c.Resolve(f.Context(), entries, f.query) // it returns though the tokens have yet to be taken
 	f.check(outcome{entries[0], err}, cache.Loaded, "0@0")
 	second := f.begin(f.Context(), c, f.query)
@@ -388,7 +388,7 @@ func unreadableStripeIsLeftAlone(w *world) {
 	f.readable = cache.AllStripes
 	f.expect(c, cache.Loaded, "0@0")
 	hit := f.expectMiss(c, cache.Hit, "0@0", runtime.MissNone)
-	f.last = hit.Trace()
+	f.last = hit.PackedLateSeeds()
 	f.readable &^= cache.StripesOf([]string{seed})
 	f.expectMiss(c, cache.Unavailable, "", runtime.MissUnavailable)
 }

@@ -42,9 +42,9 @@ func (c *Cache) poll(ctx context.Context, g *flightGroup) {
 }
 
 // useFill gives e the value in cell, if that is the fill of the claim that e was seen with.
-// A traced value is never taken so, as its late seeds have not been checked.
+// A value with late seeds is never taken so, as those have not been checked.
 func (e *Entry) useFill(cell string) bool {
-	if e.Tracing != nil || Token(cell) != e.Token() {
+	if e.Late != nil || Token(cell) != e.Token() {
 		return false
 	}
 	stored, whole := e.unpack(cell)
@@ -55,15 +55,15 @@ func (e *Entry) useFill(cell string) bool {
 
 // readCells returns the cells of entries, without their seeds.
 func (c *Cache) readCells(ctx context.Context, entries []Entry) (cells []string, err error) {
-	for part := range inParts(entries, (*Entry).size) {
+	for chunk := range inChunks(entries, (*Entry).size) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		keys := make([]string, len(part))
-		for i := range part {
-			keys[i] = part[i].Key
+		keys := make([]string, len(chunk))
+		for i := range chunk {
+			keys[i] = chunk[i].Key
 		}
-		cells, err = c.store.Do(ctx, nil, keys, len(keys)*part[0].size(), cells)
+		cells, err = c.store.Do(ctx, nil, keys, len(keys)*chunk[0].size(), cells)
 		if err != nil {
 			return nil, err
 		}

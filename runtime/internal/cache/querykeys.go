@@ -18,16 +18,16 @@ const maxClaimedSeeds = 200
 type latePlace struct {
 	space  *KeySpace
 	home   int          // the stripe of the result
-	known  Trace        // those that the arguments give, but that its claim does not record
+	known  PackedSeeds  // those that the arguments give, but that its claim does not record
 	tables []*TableKeys // whose rows a load traces
 }
 
-// Query returns the place of the result called name. known are the seeds that its arguments
+// PlaceOfResult returns the place of the result called name. known are the seeds that its arguments
 // give, and traced the tables in which a load finds more. It is in the stripe of the first seed.
 //
 // It depends on the epoch and the plan seed that each of its tables has in that stripe. A write
 // that reaches either reaches it in every stripe.
-func (s *KeySpace) Query(name string, known []reach.Cell, traced []string) Place {
+func (s *KeySpace) PlaceOfResult(name string, known []reach.Cell, traced []string) Place {
 	late := &latePlace{space: s, home: int(xxhash.Sum64String(name) % uint64(s.stripes))}
 	if len(known) > 0 {
 		late.home, _ = s.tables[known[0].Table].locate(known[0])
@@ -51,7 +51,7 @@ func (s *KeySpace) Query(name string, known []reach.Cell, traced []string) Place
 	}
 	slices.Sort(claimed)
 	claimed = slices.Compact(claimed)
-	late.known = newTrace(unclaimed)
+	late.known = packSeeds(unclaimed)
 
 	// No table's name is empty. Builds whose seeds differ keep their results apart.
 	hash := model.Hash(name + strings.Join(claimed, " ") + string(late.known))
@@ -63,13 +63,13 @@ func (s *KeySpace) Query(name string, known []reach.Cell, traced []string) Place
 	return at
 }
 
-// trace returns the trace of a load which found the given seeds.
-func (p *latePlace) trace(found []reach.Cell) Trace {
+// packWith returns all the late seeds of a load which found the given seeds.
+func (p *latePlace) packWith(found []reach.Cell) PackedSeeds {
 	keys := slices.Grow(p.known.keys(), len(found))
 	for _, seed := range found {
 		keys = p.appendSeed(keys, seed)
 	}
-	return newTrace(keys)
+	return packSeeds(keys)
 }
 
 // appendSeed appends the key of a late seed. In another stripe than the result's, the epoch there

@@ -10,11 +10,11 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
-// A Loader queries PostgreSQL, and returns a result for each name.
-type Loader func(ctx context.Context, names []string) ([]Result, error)
+// A Loader queries PostgreSQL, and returns a value for each name.
+type Loader func(ctx context.Context, names []string) ([]LoadedValue, error)
 
-// A Result is what a load found for one entry.
-type Result struct {
+// A LoadedValue is what a load found for one entry.
+type LoadedValue struct {
 	Value     string       // empty for "there is no such thing"
 	LateSeeds []reach.Cell // those that were known only after the load
 }
@@ -29,9 +29,9 @@ type Cache struct {
 	mu      sync.Mutex
 	flights map[flightKey]*flight
 
-	refreshing  sync.Map     // has the key of each entry that is being refreshed
-	tracedFills sync.Map     // from the key of a traced entry to a channel that its fill closes
-	filling     sync.RWMutex // each fill has a read lock, so that AwaitFills can wait for them all
+	refreshing sync.Map     // has the key of each entry that is being refreshed
+	lateFills  sync.Map     // from the key of an entry with late seeds to a channel that its fill closes
+	filling    sync.RWMutex // each fill has a read lock, so that AwaitFills can wait for them all
 }
 
 // NewCache returns a cache on store.
@@ -39,13 +39,13 @@ func NewCache(store Store, tasks *task.Group) *Cache {
 	return &Cache{store: store, tasks: tasks, flights: map[flightKey]*flight{}}
 }
 
-// maxReads bounds the round trips in which Read follows an entry whose trace keeps changing.
+// maxReads bounds the round trips in which ReadEntries follows an entry whose late seeds keep changing.
 const maxReads = 3
 
-// Read fetches the unread entries and their seeds. That is one round trip, unless they are
-// many or large, or one has a claim or another trace than was expected. Those that ctx leaves
+// ReadEntries fetches the unread entries and their seeds. That is one round trip, unless they are
+// many or large, or one has a claim or other late seeds than were expected. Those that ctx leaves
 // no time for stay unread.
-func (c *Cache) Read(ctx context.Context, entries []Entry) {
+func (c *Cache) ReadEntries(ctx context.Context, entries []Entry) {
 	for range maxReads {
 		for len(entries) > 0 && entries[0].State != Unread {
 			entries = entries[1:] // with the local tier, that is usually all of them
@@ -53,11 +53,11 @@ func (c *Cache) Read(ctx context.Context, entries []Entry) {
 		if len(entries) == 0 {
 			return
 		}
-		for part := range inParts(entries, (*Entry).size) {
-			c.exchange(ctx, part)
+		for chunk := range inChunks(entries, (*Entry).size) {
+			c.exchange(ctx, chunk)
 		}
 	}
-	if ctx.Err() == nil { // any that is still unread had a new trace each time
+	if ctx.Err() == nil { // any that is still unread had new late seeds each time
 		failUnread(entries, runtime.MissBeingWritten)
 	}
 }
@@ -74,13 +74,13 @@ func failUnread(entries []Entry, reason runtime.MissReason) {
 func (c *Cache) Holds(ctx context.Context, e Entry) bool {
 	again := []Entry{e}
 	again[0].State = Unread
-	c.Read(ctx, again)
+	c.ReadEntries(ctx, again)
 	return again[0].State == Hit && again[0].Token() == e.Token() && again[0].Value == e.Value
 }
 
-// maxTracedWaits is how many loads of a traced entry a call waits for. One whose rows are
+// maxLateWaits is how many loads of an entry with late seeds a call waits for. One whose rows are
 // written all the time may never be stored, and its readers must not take turns at it.
-const maxTracedWaits = 2
+const maxLateWaits = 2
 
 // Resolve takes entries that were read, and leaves each of them found or
 // unavailable. It loads what nobody else is loading, with one call of load, and
@@ -97,7 +97,7 @@ func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error
 		if err != nil {
 			return err
 		}
-		c.Read(ctx, entries) // those whose flights had no value for this call
+		c.ReadEntries(ctx, entries) // those whose flights had no value for this call
 
 		waited := task.Now() - start
 		for i := range entries {
@@ -105,7 +105,7 @@ func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error
 			if !e.pending() {
 				continue
 			}
-			outOfTurns := e.Tracing != nil && waits >= maxTracedWaits
+			outOfTurns := e.Late != nil && waits >= maxLateWaits
 			if outOfTurns || waited >= e.Policy.LockWait {
 				e.State = Unavailable
 			}

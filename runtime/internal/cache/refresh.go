@@ -53,16 +53,16 @@ func (c *Cache) renew(ctx context.Context, due []Entry, load Loader) {
 			unlock = append(unlock, locks[i].giveUp())
 		}
 	}
-	c.Read(ctx, won) // another process may have finished just before we began
+	c.ReadEntries(ctx, won) // another process may have finished just before we began
 
 	var still []Entry
 	for _, e := range won {
 		if e.State != Hit || e.RefreshAt > NowMilli() {
 			continue
 		}
-		if e.Tracing != nil { // there is no claim to take these with
-			keys := slices.Concat(e.Tracing.seeds, e.Tracing.wideSeeds())
-			e.Tracing = e.Tracing.beforeLoad(keys, c.take(ctx, keys, keys, e.Policy))
+		if e.Late != nil { // there is no claim to take these with
+			keys := slices.Concat(e.Late.seeds, e.Late.releaseLogs())
+			e.Late = e.Late.beforeLoad(keys, c.take(ctx, keys, keys, e.Policy))
 		}
 		e.Policy.Refreshes.Add(1)
 		still = append(still, e)

@@ -18,11 +18,11 @@ type TableKeys struct {
 	// Reached counts the cells that changes have reached.
 	Reached atomic.Uint64
 
-	plan     string
-	salt     uint64
-	prefixes []string   // by stripe
-	seeds    [][]string // by stripe: the epoch and the plan seed
-	wide     []string   // by stripe
+	plan        string
+	salt        uint64
+	prefixes    []string   // by stripe
+	seeds       [][]string // by stripe: the epoch and the plan seed
+	releaseLogs []string   // by stripe
 }
 
 // What follows the table's name in the keys of some seeds.
@@ -38,7 +38,7 @@ func (s *KeySpace) newTable(name, plan string) *TableKeys {
 		prefix := s.prefix(stripe, name)
 		t.prefixes = append(t.prefixes, prefix)
 		t.seeds = append(t.seeds, []string{prefix + epochName, prefix + "plan:" + plan})
-		t.wide = append(t.wide, prefix+wideSeedName)
+		t.releaseLogs = append(t.releaseLogs, prefix+releaseLogName)
 	}
 	return t
 }
@@ -71,8 +71,8 @@ type Place struct {
 	late *latePlace // nil unless the entry can have late seeds
 }
 
-// Entry returns the place of a row or of a unique value, whose columns hold id.
-func (t *TableKeys) Entry(kind reach.Kind, by []*model.Column, id string) Place {
+// PlaceByValue returns the place of a row or of a unique value, whose columns hold id.
+func (t *TableKeys) PlaceByValue(kind reach.Kind, by []*model.Column, id string) Place {
 	values := make([]string, 0, 4)
 	for _, c := range by {
 		var f codec.Field
@@ -86,8 +86,8 @@ func (t *TableKeys) Entry(kind reach.Kind, by []*model.Column, id string) Place 
 	return Place{Stripes: 1 << stripe, Key: key, Seeds: t.seeds[stripe]}
 }
 
-// List returns the place of the entry called name, whose seeds are of one scope.
-func (t *TableKeys) List(name string, seeds []reach.Cell) (at Place) {
+// PlaceOfList returns the place of the entry called name, whose seeds are of one scope.
+func (t *TableKeys) PlaceOfList(name string, seeds []reach.Cell) (at Place) {
 	at.Seeds = make([]string, 2+len(seeds))
 	var stripe int
 	for i, seed := range seeds {

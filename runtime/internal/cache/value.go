@@ -27,17 +27,17 @@ type storedValue struct {
 	refreshAt int64
 	value     string
 
-	// The rest is only in a traced entry.
-	trace      Trace
-	lateTokens string // one for each seed of trace, or none if the value was not stored
+	// The rest is only in an entry with late seeds.
+	packedSeeds PackedSeeds
+	lateTokens  string // one for each late seed, or none if the value was not stored
 }
 
 // headSize is the length of the tag, the token and the seeds' tokens.
 func (e *Entry) headSize() int { return 1 + TokenSize*(1+len(e.Seeds)) }
 
 func (e *Entry) valueTag() byte {
-	if e.Tracing != nil {
-		return TagTraced
+	if e.Late != nil {
+		return TagLateSeeds
 	}
 	return TagValue
 }
@@ -58,11 +58,11 @@ func (e *Entry) unpack(cell string) (stored storedValue, whole bool) {
 	}
 	stored.refreshAt = int64(uint64At(body))
 	stored.value = body[refreshAtSize:]
-	if e.Tracing == nil {
+	if e.Late == nil {
 		return stored, true
 	}
-	trace, rest, _ := cutSized(stored.value)
-	stored.trace = Trace(trace)
+	packed, rest, _ := cutSized(stored.value)
+	stored.packedSeeds = PackedSeeds(packed)
 	stored.lateTokens, stored.value, whole = cutSized(rest)
 	return stored, whole
 }
@@ -70,12 +70,12 @@ func (e *Entry) unpack(cell string) (stored storedValue, whole bool) {
 // pack returns the cell that holds stored, under the tokens that e was seen with.
 func (e *Entry) pack(stored storedValue) string {
 	head := e.headSize()
-	cell := make([]byte, head+checksumSize, head+32+len(stored.trace)+len(stored.lateTokens)+len(stored.value))
+	cell := make([]byte, head+checksumSize, head+32+len(stored.packedSeeds)+len(stored.lateTokens)+len(stored.value))
 	copy(cell, e.cell[:head])
 	cell[0] = e.valueTag()
 	cell = binary.BigEndian.AppendUint64(cell, uint64(stored.refreshAt))
-	if e.Tracing != nil {
-		cell = appendSized(cell, string(stored.trace))
+	if e.Late != nil {
+		cell = appendSized(cell, string(stored.packedSeeds))
 		cell = appendSized(cell, stored.lateTokens)
 	}
 	cell = append(cell, stored.value...)

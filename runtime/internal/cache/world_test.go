@@ -111,7 +111,7 @@ type world struct {
 	store    cache.Store // the writer's
 	seedless bool
 	wanted   func() cache.Entry // by get
-	answer   func(name string) cache.Result
+	answer   func(name string) cache.LoadedValue
 
 	version, queries atomic.Int64
 }
@@ -120,8 +120,8 @@ func newWorld(t *testing.T, b backend, name string) *world {
 	w := &world{T: t, backend: b, root: prefix + ":" + name}
 	w.policy = &cache.Policy{Shape: 1, TTL: time.Hour, NullTTL: time.Minute, LockTTL: time.Hour, LockWait: time.Hour}
 	w.wanted = func() cache.Entry { return w.entry(1) }
-	w.answer = func(name string) cache.Result {
-		return cache.Result{Value: fmt.Sprintf("%s@%d", name, w.version.Load())}
+	w.answer = func(name string) cache.LoadedValue {
+		return cache.LoadedValue{Value: fmt.Sprintf("%s@%d", name, w.version.Load())}
 	}
 	w.store = b.connect(w.tasks())
 	return w
@@ -152,9 +152,9 @@ func (w *world) entry(row int) cache.Entry {
 func (w *world) key() string  { return w.entry(1).Key }
 func (w *world) seed() string { return w.entry(1).Seeds[1] }
 
-func (w *world) query(_ context.Context, names []string) ([]cache.Result, error) {
+func (w *world) query(_ context.Context, names []string) ([]cache.LoadedValue, error) {
 	w.queries.Add(1)
-	results := make([]cache.Result, len(names))
+	results := make([]cache.LoadedValue, len(names))
 	for i, name := range names {
 		results[i] = w.answer(name)
 	}
@@ -191,7 +191,7 @@ type outcome struct {
 
 func (w *world) get(ctx context.Context, c *cache.Cache, load cache.Loader) outcome {
 	entries := []cache.Entry{w.wanted()}
-	c.Read(ctx, entries)
+	c.ReadEntries(ctx, entries)
 	err := c.Resolve(ctx, entries, load)
 	c.AwaitFills() // the scenarios look at what it has stored
 	return outcome{entries[0], err}
@@ -239,7 +239,7 @@ type stall struct {
 
 func (w *world) stall(ctx context.Context, c *cache.Cache) stall {
 	queried, resume := make(chan struct{}), make(chan error, 1)
-	done := w.begin(ctx, c, func(ctx context.Context, names []string) ([]cache.Result, error) {
+	done := w.begin(ctx, c, func(ctx context.Context, names []string) ([]cache.LoadedValue, error) {
 		values, _ := w.query(ctx, names)
 		close(queried)
 		select {

@@ -64,7 +64,7 @@ func New(s repo.Session, known []Known, queryOf func(*model.QuerySpec) *repo.Que
 // Query is that of the pool.
 func (c *Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	read, plain := c.recognise(ctx, sql, args)
-	if read == nil || read.query.Writer {
+	if read == nil || read.query.Writes {
 		return c.queryOther(ctx, sql, args, read != nil)
 	}
 	// Only the first row of a :one is cached.
@@ -75,7 +75,7 @@ func (c *Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, er
 func (c *Conn) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	read, plain := c.recognise(ctx, sql, args)
 	var rows pgx.Rows
-	if read == nil || read.query.Writer {
+	if read == nil || read.query.Writes {
 		rows, _ = c.queryOther(ctx, sql, args, read != nil) // Err has the error
 	} else {
 		rows, _ = read.run(ctx, plain, true)

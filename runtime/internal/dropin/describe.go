@@ -92,14 +92,14 @@ func (r *knownRead) describe(ctx context.Context, call *repo.Read, version strin
 
 // objection returns why the cache might not give what the pool would, or "".
 func (r *knownRead) objection(d *description, m *pgtype.Map, registered []uint32) string {
-	if len(d.fields) != len(r.query.Results) || len(d.statement.ParamOIDs) != len(r.params) {
+	if len(d.fields) != len(r.query.ResultFields) || len(d.statement.ParamOIDs) != len(r.params) {
 		return "it has other columns than hotrepo.lock says; run `hotrepo generate --db URL`"
 	}
 	if slices.ContainsFunc(registered, func(oid uint32) bool { return !knows(m, oid) }) {
 		return "it has a type that was not registered by the pool's AfterConnect"
 	}
 	for i, f := range d.fields {
-		if f.Format == pgx.TextFormatCode && !r.query.Localized && isStyled(r.query.Results[i]) {
+		if f.Format == pgx.TextFormatCode && !r.query.Localized && isStyled(r.query.ResultFields[i]) {
 			return "the pool gets " + f.Name + " as text, which follows the session's time zone or formats"
 		}
 	}
@@ -107,7 +107,7 @@ func (r *knownRead) objection(d *description, m *pgtype.Map, registered []uint32
 }
 
 // isStyled reports whether a result's text follows settings, though its binary form does not.
-func isStyled(r model.Result) bool {
+func isStyled(r model.ResultField) bool {
 	switch strings.TrimSuffix(model.ColumnOf(r.Column).Cast, "[]") {
 	case "real", "double precision", "bytea", "timestamptz", "timestamp", "date", "interval":
 		return true
@@ -118,7 +118,7 @@ func isStyled(r model.Result) bool {
 // ForTextOnly returns spec as it must be on a pool that gets every value as text.
 func ForTextOnly(spec *model.QuerySpec) *model.QuerySpec {
 	localized := *spec
-	localized.Localized = spec.Localized || spec.Cached && slices.ContainsFunc(spec.Results, isStyled)
+	localized.Localized = spec.Localized || spec.Cached && slices.ContainsFunc(spec.ResultFields, isStyled)
 	return &localized
 }
 

@@ -16,7 +16,7 @@ type request struct {
 	*Conn
 	ctx    context.Context
 	method string
-	write  *repo.ForeignWrite
+	write  *repo.DropInWrite
 	held   *pgxpool.Conn
 	conn   *pgx.Conn // held's
 	sender sender
@@ -26,7 +26,7 @@ type request struct {
 // start holds a connection for statements that have the given effects. batchable says that a batch would send
 // them as the pool's method does. The caller must end the request, and then release it.
 func (c *Conn) start(ctx context.Context, method string, e effects, batchable bool) (*request, error) {
-	r := &request{Conn: c, ctx: ctx, method: method, write: repo.BeginForeign(ctx, c.session)}
+	r := &request{Conn: c, ctx: ctx, method: method, write: repo.StartDropInWrite(ctx, c.session)}
 	err := r.write.AwaitSpareConn(ctx)
 	if err == nil {
 		r.held, err = c.pool.Acquire(ctx)

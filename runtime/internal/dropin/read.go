@@ -39,7 +39,7 @@ func newKnownRead(c *Conn, query *repo.Query, k Known) *knownRead {
 
 // run answers from the cache if it may, and otherwise from the pool.
 func (r *knownRead) run(ctx context.Context, args []any, mayCache bool) (pgx.Rows, error) {
-	call := r.query.Begin(ctx, r.conn.session)
+	call := r.query.StartRead(ctx, r.conn.session)
 	call.Secret = r.query.Secret
 	var rows pgx.Rows
 	err := errUseThePool
@@ -111,7 +111,7 @@ func (r *knownRead) cached(ctx context.Context, call *repo.Read, args []any) (pg
 		return nil, err
 	}
 	c := &cachedRows{left: found, count: len(found), types: types, home: r.conn.types}
-	c.replay = replay{source: c, fields: d.fields, typeMap: types.Map, plans: types.fitted[r.index].plans}
+	c.replay = replay{iterator: c, fields: d.fields, typeMap: types.Map, plans: types.fitted[r.index].plans}
 	return &c.replay, nil
 }
 

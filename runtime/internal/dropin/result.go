@@ -53,7 +53,7 @@ func (f *result) closeRest() {
 
 // replay returns f's rows. They scan with conn's types, so that must be held until they are closed.
 func (f *result) replay(conn *pgx.Conn) *replay {
-	return &replay{source: f, fields: f.fields, typeMap: conn.TypeMap(), conn: conn}
+	return &replay{iterator: f, fields: f.fields, typeMap: conn.TypeMap(), conn: conn}
 }
 
 func (f *result) next() ([][]byte, bool) {

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// A source has the rows of a replay.
-type source interface {
+// A rowIterator has the rows of a replay.
+type rowIterator interface {
 	// next returns the values of the next row, which last until it or finish is called.
 	next() ([][]byte, bool)
 	finish() (pgconn.CommandTag, error)
@@ -22,11 +22,11 @@ type source interface {
 // A replay is [pgx.Rows] for values that are not being read from a connection. pgx exports none
 // that can do that, so this one follows its rules and its words, and scans by its plans.
 type replay struct {
-	source  source
-	fields  []pgconn.FieldDescription
-	typeMap *pgtype.Map
-	conn    *pgx.Conn // nil if the rows are from the cache
-	plans   []scanPlan
+	iterator rowIterator
+	fields   []pgconn.FieldDescription
+	typeMap  *pgtype.Map
+	conn     *pgx.Conn // nil if the rows are from the cache
+	plans    []scanPlan
 
 	shown  []pgconn.FieldDescription // a copy of fields, for the user
 	values [][]byte
@@ -57,7 +57,7 @@ func (r *replay) Close() {
 	r.closed = true
 	r.values = nil
 	var err error
-	r.tag, err = r.source.finish()
+	r.tag, err = r.iterator.finish()
 	r.err = cmp.Or(r.err, err)
 }
 
@@ -78,7 +78,7 @@ func (r *replay) Next() (more bool) {
 	if r.closed {
 		return false
 	}
-	r.values, more = r.source.next()
+	r.values, more = r.iterator.next()
 	if !more {
 		r.Close()
 	}

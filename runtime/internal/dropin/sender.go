@@ -156,7 +156,7 @@ func (w *outsideTx) end(failure error) error {
 const flushTimeout = 30 * time.Second
 
 // flushAll invalidates every table, after writes of which there is no news.
-func flushAll(ctx context.Context, on beginner, write *repo.ForeignWrite) error {
+func flushAll(ctx context.Context, on beginner, write *repo.DropInWrite) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 	defer cancel()
 	t, err := begin(ctx, on, write, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})

@@ -14,7 +14,7 @@ import (
 // A transaction is one whose triggers report to it.
 type transaction struct {
 	pg    pgx.Tx
-	write *repo.ForeignWrite
+	write *repo.DropInWrite
 	seen  effects // of all its statements
 
 	// These are as they were at its start. Under others, hotrepo's own tables may be out of reach.
@@ -27,7 +27,7 @@ type beginner interface {
 	SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
 }
 
-func begin(ctx context.Context, on beginner, write *repo.ForeignWrite, options pgx.TxOptions) (_ *transaction, err error) {
+func begin(ctx context.Context, on beginner, write *repo.DropInWrite, options pgx.TxOptions) (_ *transaction, err error) {
 	t := &transaction{write: write}
 	b := &pgx.Batch{}
 	var sent pgx.BatchResults
@@ -113,7 +113,7 @@ func (c *Conn) Begin(ctx context.Context) (pgx.Tx, error) { return c.BeginTx(ctx
 
 // BeginTx is that of the pool.
 func (c *Conn) BeginTx(ctx context.Context, options pgx.TxOptions) (pgx.Tx, error) {
-	write := repo.BeginForeign(ctx, c.session)
+	write := repo.StartDropInWrite(ctx, c.session)
 	err := write.AwaitSpareConn(ctx)
 	if err != nil {
 		return nil, err
@@ -177,7 +177,7 @@ func (tx *Tx) end(ctx context.Context) error {
 	if !tx.whole.seen.controlsTx {
 		return nil
 	}
-	write := repo.BeginForeign(ctx, tx.conn.session)
+	write := repo.StartDropInWrite(ctx, tx.conn.session)
 	err := flushAll(ctx, tx.conn.pool, write)
 	write.End(ctx, "Flush", err)
 	return err

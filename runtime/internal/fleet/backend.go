@@ -53,7 +53,7 @@ type redisStore interface {
 }
 
 // openBackend sets up the cache of the database that catalog describes.
-func openBackend(client redis.UniversalClient, s settings.Cache, catalog Catalog, tables []*reach.Table) (*Backend, error) {
+func openBackend(client redis.UniversalClient, s settings.CacheOptions, catalog Catalog, tables []*reach.Table) (*Backend, error) {
 	b := &Backend{Root: s.Prefix + ":" + catalog.Identity, Tables: tables, Tasks: task.NewGroup(s.LoadTimeout), Logger: s.Logger}
 	b.signatures = make([]atomic.Pointer[string], len(tables))
 	for i, t := range catalog.Tables {
@@ -76,7 +76,7 @@ func openBackend(client redis.UniversalClient, s settings.Cache, catalog Catalog
 }
 
 // useMemory gives b a store in this process.
-func useMemory(b *Backend, s settings.Cache) {
+func useMemory(b *Backend, s settings.CacheOptions) {
 	b.store = store.NewMemory(s.MemoryLimit.ForValues())
 	b.Trust = newTrust([]cache.StripeSet{cache.AllStripes})
 	b.Name = s.Prefix + " in memory"
@@ -86,7 +86,7 @@ func useMemory(b *Backend, s settings.Cache) {
 
 // useRedis gives b a store in Redis. Like useMemory, it is no method, since through its
 // parameters generated code would lead to the types of go-redis.
-func useRedis(b *Backend, client redis.UniversalClient, s settings.Cache) error {
+func useRedis(b *Backend, client redis.UniversalClient, s settings.CacheOptions) error {
 	servers, err := serversOf(client, s.Shards)
 	if err != nil {
 		return err
@@ -113,9 +113,9 @@ func serversOf(client redis.UniversalClient, shards map[string]*redis.Client) (s
 // BreakerOpen reports whether Redis counts as down.
 func (b *Backend) BreakerOpen() bool { return b.Redis != nil && b.Redis.Down() }
 
-// invalidate applies a writer's ops to the keys in stripes, and returns the store's answers.
+// sendWriterOps applies a writer's ops to the keys in stripes, and returns the store's answers.
 // A release drops this process's copies, in every stripe.
-func (b *Backend) invalidate(ctx context.Context, stripes cache.StripeSet, ops ...cache.Op) (answers []string, err error) {
+func (b *Backend) sendWriterOps(ctx context.Context, stripes cache.StripeSet, ops ...cache.Op) (answers []string, err error) {
 	sent := ops
 	if stripes != cache.AllStripes {
 		sent = slices.Clone(ops)
@@ -127,7 +127,7 @@ func (b *Backend) invalidate(ctx context.Context, stripes cache.StripeSet, ops .
 		count += len(sent[i].Keys)
 	}
 	if count > 0 {
-		answers, err = b.Cache.Write(ctx, b.Keys.Notes(sent), sent)
+		answers, err = b.Cache.ApplyWriterOps(ctx, b.Keys.ReleaseLogOps(sent), sent)
 	}
 	for _, op := range ops { // afterwards, or a reader could copy the old value again
 		if op.Kind == cache.Release || op.Kind == cache.Put {
@@ -139,6 +139,6 @@ func (b *Backend) invalidate(ctx context.Context, stripes cache.StripeSet, ops .
 
 // Clear invalidates cells, and leaves any fences on them standing.
 func (b *Backend) Clear(ctx context.Context, cells []string) error {
-	_, err := b.invalidate(ctx, cache.AllStripes, cache.Writer("").Release(cells))
+	_, err := b.sendWriterOps(ctx, cache.AllStripes, cache.Writer("").Release(cells))
 	return err
 }

@@ -24,8 +24,8 @@ type SessionSettings struct {
 // Varied reports whether the pool may set up a connection differently for each caller.
 func (s *SessionSettings) Varied() bool { return s.varied }
 
-// Session returns a digest of the settings that the next connection is expected to have.
-func (s *SessionSettings) Session() string {
+// SettingsDigest returns a digest of the settings that the next connection is expected to have.
+func (s *SessionSettings) SettingsDigest() string {
 	session := s.session.Load()
 	if session != nil {
 		return *session

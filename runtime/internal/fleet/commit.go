@@ -18,9 +18,9 @@ import (
 
 // A Committer commits one process's transactions.
 type Committer struct {
-	conn    *controlConn
-	backend *Backend
-	member  *membership
+	conn       *controlConn
+	backend    *Backend
+	membership *membership
 	// waitForDrain is true if a write that could not be fenced waits until nobody can serve what it replaced.
 	waitForDrain bool
 }
@@ -50,7 +50,7 @@ func (c *Committer) Commit(ctx context.Context, tx pgx.Tx, set *Changeset) (Outc
 	}
 	f := c.fence(ctx, set)
 	time.Sleep(f.lease)
-	c.backend.dropCopiesOf(f.cells) // a process ignores its own announcements
+	c.backend.dropCopiesOf(f.keys) // a process ignores its own announcements
 
 	// The journal covers the cells that have no fence. It covers all of them if tx may be a
 	// savepoint, since the real COMMIT is then its owner's, and comes later.
@@ -66,14 +66,14 @@ func (c *Committer) Commit(ctx context.Context, tx pgx.Tx, set *Changeset) (Outc
 
 	// Once begun, the work on the cache is finished whatever happens to the caller.
 	ctx = context.WithoutCancel(ctx)
-	outcome := Outcome{Cells: f.cells, committer: c, xid: set.xid, lease: f.lease}
+	outcome := Outcome{Keys: f.keys, committer: c, xid: set.xid, lease: f.lease}
 	switch {
 	case errors.Is(err, runtime.ErrCommitUnknown):
 		outcome.unfenced = f.unfenced
 		c.releaseLater(&f)
 	case err != nil:
 		// Nothing has changed, so a fence that stays costs only misses.
-		_, _ = c.backend.invalidate(ctx, f.stripes, f.ops.Release(false)...)
+		_, _ = c.backend.sendWriterOps(ctx, f.stripes, f.fencing.OpsAfterEnd(false)...)
 	case set.Joined && wasSavepoint(tx):
 		c.releaseLater(&f)
 	default:
@@ -85,8 +85,8 @@ func (c *Committer) Commit(ctx context.Context, tx pgx.Tx, set *Changeset) (Outc
 
 // release takes down the fences of a transaction that has committed. If they turn out not to
 // have held, it adds to outcome what the caller must wait for instead.
-func (c *Committer) release(ctx context.Context, f *fences, set *Changeset, outcome *Outcome) {
-	answers, err := c.backend.invalidate(ctx, f.stripes, f.ops.Release(true)...)
+func (c *Committer) release(ctx context.Context, f *commitState, set *Changeset, outcome *Outcome) {
+	answers, err := c.backend.sendWriterOps(ctx, f.stripes, f.fencing.OpsAfterEnd(true)...)
 	if cache.FenceLost(answers) { // a local tier may have copied the old value since the fence went
 		outcome.copiesEnd = task.Now() + f.lease
 	}
@@ -97,23 +97,23 @@ func (c *Committer) release(ctx context.Context, f *fences, set *Changeset, outc
 	if !f.journalled {
 		outcome.xid = c.journalAfterCommit(ctx, set.Changes)
 	}
-	outcome.unfenced = cache.StripesOf(f.cells)
+	outcome.unfenced = cache.StripesOf(f.keys)
 	c.distrust(outcome.unfenced)
 }
 
 // releaseLater leaves the fences of a transaction that may still be running to the heartbeat,
 // which releases them when PostgreSQL says that it has ended. To release them now would let a
 // reader cache the old row.
-func (c *Committer) releaseLater(f *fences) {
+func (c *Committer) releaseLater(f *commitState) {
 	fencedStripes := cache.AllStripes &^ f.unfenced
-	c.backend.Cache.Suspects.Add(f.writer, fencedStripes.Keep(f.cells))
+	c.backend.Cache.Suspects.Add(f.writer, fencedStripes.Keep(f.keys))
 }
 
-// fences are what one transaction has fenced, and has failed to.
-type fences struct {
-	ops        cache.Fencing
+// A commitState is what one transaction has fenced, has failed to fence, and must wait for.
+type commitState struct {
+	fencing    cache.Fencing
 	writer     cache.Writer
-	cells      []string
+	keys       []string
 	stripes    cache.StripeSet // the stripes whose servers were in use
 	unfenced   cache.StripeSet // the stripes in which a cell has no fence
 	lease      time.Duration   // the longest that another process has on copies of the cells
@@ -121,13 +121,13 @@ type fences struct {
 }
 
 // fence fences as many as it can of the cells that set reaches.
-func (c *Committer) fence(ctx context.Context, set *Changeset) fences {
+func (c *Committer) fence(ctx context.Context, set *Changeset) commitState {
 	// The view of the roster says which plans and leases the other processes have.
-	view := c.member.ViewAt(ctx, set.stamp)
-	f := fences{writer: cache.NewWriter(set.xid), stripes: c.backend.Trust.inUse()}
+	view := c.membership.ViewAt(ctx, set.stamp)
+	f := commitState{writer: cache.NewWriter(set.xid), stripes: c.backend.Trust.inUse()}
 	current := view != nil
 	if !current { // the roster has changed, and cannot be read
-		view = c.member.View()
+		view = c.membership.View()
 	}
 	if view.Self == nil { // this process is not on the roster, so its servers may not be the others'
 		f.stripes = 0
@@ -135,17 +135,17 @@ func (c *Committer) fence(ctx context.Context, set *Changeset) fences {
 	for _, change := range set.Changes {
 		f.lease = max(f.lease, view.Leases[change.Table])
 	}
-	f.cells = c.backend.Keys.Reach(set.Changes, view.OtherPlans)
-	f.unfenced = cache.StripesOf(f.cells) // until the store has answered
+	f.keys = c.backend.Keys.Reach(set.Changes, view.OtherPlans)
+	f.unfenced = cache.StripesOf(f.keys) // until the store has answered
 
 	var entry *cache.Entry // the new row, if the release is to store it
 	if current && f.stripes.Covers(f.unfenced) {
 		entry = set.storable()
 	}
-	f.ops = f.writer.Fencing(f.cells, entry)
-	answers, err := c.backend.invalidate(context.WithoutCancel(ctx), f.stripes, f.ops.Fence()...)
+	f.fencing = f.writer.Fencing(f.keys, entry)
+	answers, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.stripes, f.fencing.OpsBeforeCommit()...)
 	if err == nil && current { // an old view may lack a process, which only the journal will reach
-		f.ops.Fenced(answers)
+		f.fencing.RecordAnswers(answers)
 		f.unfenced &^= f.stripes
 	}
 	return f
@@ -178,7 +178,7 @@ func AppendJournal(ctx context.Context, tx pgx.Tx, changes []reach.Change) error
 // distrust stops this process from reading stripes until it has drained the journal again.
 func (c *Committer) distrust(stripes cache.StripeSet) {
 	if stripes != 0 {
-		c.backend.Trust.apply(stripes, trustEvent{Kind: eventOwed, At: task.Now()})
+		c.backend.Trust.apply(stripes, trustEvent{Kind: eventMissedCommit, At: task.Now()})
 	}
 }
 

@@ -42,7 +42,7 @@ func (c *Committer) releaseAbandoned(ctx context.Context) error {
 	}
 	for _, w := range ended {
 		// A server that is out of use keeps its fences until a reader meets them again.
-		_, err = c.backend.invalidate(ctx, c.backend.Trust.inUse(), w.ReleaseAbandoned(fences[w]))
+		_, err = c.backend.sendWriterOps(ctx, c.backend.Trust.inUse(), w.ReleaseAbandoned(fences[w]))
 		if err != nil {
 			break
 		}

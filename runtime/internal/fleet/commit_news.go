@@ -48,10 +48,10 @@ type Changeset struct {
 	// Confirm, unless it is nil, is called just before COMMIT, which its error prevents.
 	Confirm func() error
 
-	xid        uint64 // the transaction's id, or 0 if it has written nothing
-	stamp      int64  // a number that changes with the roster, as read once the transaction had its id
-	journalled bool   // the journal may have some of the news
-	newsLost   bool   // SQL of the user's has reset the setting, so any table may have changed
+	xid                uint64 // the transaction's id, or 0 if it has written nothing
+	stamp              int64  // a number that changes with the roster, as read once the transaction had its id
+	journalMayHaveNews bool   // the journal may have some of the news
+	newsLost           bool   // SQL of the user's has reset the setting, so any table may have changed
 }
 
 // QueueOpenNews queues what has the triggers report to the transaction, which must be our own.
@@ -74,7 +74,7 @@ func (set *Changeset) QueueTakeNews(b *pgx.Batch) {
 		}
 		state, changes := parseNews(news)
 		set.Changes = append(set.Changes, changes...)
-		set.journalled = set.journalled || set.Joined || state != newsOpen
+		set.journalMayHaveNews = set.journalMayHaveNews || set.Joined || state != newsOpen
 		if !set.Joined && state != newsOpen && state != newsShut {
 			set.newsLost = true
 		}
@@ -113,7 +113,7 @@ func (set *Changeset) Wrote(table string) {
 
 // completeNews adds to set the changes that were not in the setting, which is seldom any.
 func (c *Committer) completeNews(ctx context.Context, tx pgx.Tx, set *Changeset) error {
-	if set.journalled && set.xid != 0 {
+	if set.journalMayHaveNews && set.xid != 0 {
 		b := &pgx.Batch{}
 		queueJournalTake(b, &set.Changes)
 		err := tx.SendBatch(ctx, b).Close()

@@ -50,7 +50,7 @@ func (f fixture) openProcess() *Process {
 	})
 	client := redis.NewClient(&redis.Options{Addr: testenv.Redis(f.T).Addr()})
 	f.Cleanup(func() { client.Close() })
-	options := settings.Defaults[runtime.Event]("test:fleet", 4).Cache
+	options := settings.Defaults[runtime.Event]("test:fleet", 4).CacheOptions
 	options.Logger = slog.New(slog.DiscardHandler)
 	options.RedisTimeout = time.Minute
 
@@ -58,7 +58,7 @@ func (f fixture) openProcess() *Process {
 	f.must(err)
 	f.Cleanup(p.Close)
 	testenv.Eventually(f.T, "Redis is in use", func() bool {
-		self := p.member.View().Self
+		self := p.membership.View().Self
 		return p.Backend.Trust.inUse() == cache.AllStripes && self != nil && self.Ready
 	})
 	return p

@@ -12,7 +12,7 @@ import (
 
 // An Outcome is a transaction that has ended, and what its caller must still wait for.
 type Outcome struct {
-	Cells []string // the keys of the cells that it reached
+	Keys []string // the keys of the cells that it reached
 
 	committer *Committer
 	xid       uint64
@@ -55,9 +55,9 @@ func (c *Committer) awaitDrain(ctx context.Context, xid uint64, stripes cache.St
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), trustPeriod)
 	defer cancel()
 	var self string
-	member := c.member.View().Self
-	if member != nil {
-		self = member.ID
+	process := c.membership.View().Self
+	if process != nil {
+		self = process.ID
 	}
 	pause := 5 * time.Millisecond
 	for {
@@ -70,8 +70,8 @@ func (c *Committer) awaitDrain(ctx context.Context, xid uint64, stripes cache.St
 			if !pending {
 				return lease
 			}
-			view := c.member.ViewAt(ctx, stamp)
-			if view != nil && view.Unread.Covers(stripes) {
+			view := c.membership.ViewAt(ctx, stamp)
+			if view != nil && view.ReadByNoOther.Covers(stripes) {
 				return 0
 			}
 		}

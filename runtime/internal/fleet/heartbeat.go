@@ -21,11 +21,11 @@ const (
 // A Heartbeat earns the trust in a cache, several times a second. It checks who each server
 // is, reports to the roster, and drains the journal.
 type Heartbeat struct {
-	conn      *controlConn
-	backend   *Backend
-	member    *membership
-	catalog   *CatalogWatcher
-	committer *Committer
+	conn       *controlConn
+	backend    *Backend
+	membership *membership
+	catalog    *CatalogWatcher
+	committer  *Committer
 	// staleIfDown is how long the cache may be served while PostgreSQL is down.
 	staleIfDown time.Duration
 
@@ -48,7 +48,7 @@ func newHeartbeat(p *Process, staleIfDown time.Duration) *Heartbeat {
 	return &Heartbeat{
 		conn:         p.conn,
 		backend:      p.Backend,
-		member:       p.member,
+		membership:   p.membership,
 		catalog:      p.Catalog,
 		committer:    p.Committer,
 		staleIfDown:  staleIfDown,
@@ -62,7 +62,7 @@ func (h *Heartbeat) start(ctx context.Context) error {
 	if err := h.watchServers(duringOpen(ctx)); err != nil {
 		return err
 	}
-	if err := h.member.Enter(duringOpen(ctx)); err != nil {
+	if err := h.membership.Enter(duringOpen(ctx)); err != nil {
 		return err
 	}
 	h.beat(ctx)
@@ -118,14 +118,14 @@ func (h *Heartbeat) renew(ctx context.Context) (renewed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if err := h.member.Report(ctx); err != nil {
+	if err := h.membership.Report(ctx); err != nil {
 		return false, err
 	}
 	renewed, err = h.drain(ctx)
 	if err != nil {
 		return renewed, err
 	}
-	return true, errors.Join(h.committer.releaseAbandoned(ctx), h.member.passBarrier(ctx))
+	return true, errors.Join(h.committer.releaseAbandoned(ctx), h.membership.passBarrier(ctx))
 }
 
 var errRejoined = errors.New("this process was silent for so long that it had to join the roster again")
@@ -138,7 +138,7 @@ func (h *Heartbeat) rejoin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := h.member.Join(ctx); err != nil {
+	if err := h.membership.Join(ctx); err != nil {
 		return err
 	}
 	return errRejoined

@@ -42,7 +42,7 @@ func (h *Heartbeat) drain(ctx context.Context) (renewed bool, err error) {
 	rows := journalRows{Since: h.earliest(inUse)}
 	state, err := h.readState(ctx, func(b *pgx.Batch) {
 		if inUse != 0 {
-			rows.Read(b)
+			rows.queueRead(b)
 		}
 	})
 	if err != nil {
@@ -50,11 +50,11 @@ func (h *Heartbeat) drain(ctx context.Context) (renewed bool, err error) {
 	}
 	if inUse != 0 {
 		// The stamp was read after the rows, so the view has every process that they concern.
-		if err := h.member.CatchUp(ctx, rows.Stamp); err != nil {
+		if err := h.membership.CatchUp(ctx, rows.Stamp); err != nil {
 			return false, err
 		}
 	}
-	view := h.member.View()
+	view := h.membership.View()
 	if view.Self == nil {
 		return false, h.rejoin(ctx)
 	}

@@ -18,7 +18,7 @@ func (h *Heartbeat) Off(index int) (reason string, cause error) {
 	serverError := cmp.Or(h.serverErrors...)
 	failure := h.failure
 	h.mu.Unlock()
-	view := h.member.View()
+	view := h.membership.View()
 	fault := h.catalog.Fault(index)
 	settings := h.backend.Tables[index].Cache
 	if settings == nil {

@@ -51,8 +51,8 @@ type journalRows struct {
 
 func (j *journalRows) since() string { return cmp.Or(j.Since, firstSnapshot) }
 
-// Read queues the reading of the journal into j.
-func (j *journalRows) Read(b *pgx.Batch) {
+// queueRead queues the reading of the journal into j.
+func (j *journalRows) queueRead(b *pgx.Batch) {
 	b.Queue(readJournalSQL, j.since(), maxBacklog+1).Query(func(rows pgx.Rows) error {
 		var xid, data *string
 		_, err := pgx.ForEachRow(rows, []any{&j.Stamp, &xid, &data}, func() error {

@@ -42,7 +42,7 @@ func (f fixture) append(changes ...reach.Change) {
 
 func (f fixture) read(since string) *journalRows {
 	d := &journalRows{Since: since}
-	f.send(d.Read)
+	f.send(d.queueRead)
 	return d
 }
 
@@ -56,7 +56,7 @@ func (f fixture) tables(since string) (names []string) {
 
 func TestChangesComeBackWhole(t *testing.T) {
 	f := open(t)
-	want := reach.Change{Table: `a "b"`, Old: reach.Values{"id": new("'\\\n"), "scope": nil}, New: reach.Values{"id": new("")}, Same: []string{"{x,y}"}}
+	want := reach.Change{Table: `a "b"`, Old: reach.KeyTexts{"id": new("'\\\n"), "scope": nil}, New: reach.KeyTexts{"id": new("")}, Same: []string{"{x,y}"}}
 	f.append(want)
 	d := f.read("")
 	if !reflect.DeepEqual(d.Changes, []reach.Change{want}) {

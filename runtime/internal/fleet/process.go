@@ -16,12 +16,12 @@ import (
 
 // A Process is one process's use of one cache, from Open to Close.
 type Process struct {
-	Backend   *Backend
-	Committer *Committer
-	Heartbeat *Heartbeat
-	Catalog   *CatalogWatcher
-	conn      *controlConn
-	member    *membership
+	Backend    *Backend
+	Committer  *Committer
+	Heartbeat  *Heartbeat
+	Catalog    *CatalogWatcher
+	conn       *controlConn
+	membership *membership
 
 	constraintsMu sync.Mutex
 	constraints   map[ConstraintName]Constraint // those that have refused a write
@@ -29,7 +29,7 @@ type Process struct {
 
 // Open joins the roster and starts the heartbeat. It needs PostgreSQL, and does
 // not need Redis to be up.
-func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient, s settings.Cache, tables []*reach.Table, queries ...*model.QuerySpec) (*Process, error) {
+func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient, s settings.CacheOptions, tables []*reach.Table, queries ...*model.QuerySpec) (*Process, error) {
 	conn, err := openControlConn(ctx, pool)
 	if err != nil {
 		return nil, err
@@ -50,9 +50,9 @@ func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient,
 		s.Logger.ErrorContext(ctx, "hotrepo: calls will fail", "cause", err)
 	}
 
-	p := &Process{Backend: backend, Catalog: catalog, conn: conn, member: newMembership(conn, backend)}
+	p := &Process{Backend: backend, Catalog: catalog, conn: conn, membership: newMembership(conn, backend)}
 	p.constraints = map[ConstraintName]Constraint{}
-	p.Committer = &Committer{conn: conn, backend: backend, member: p.member, waitForDrain: !s.NoWriteWait}
+	p.Committer = &Committer{conn: conn, backend: backend, membership: p.membership, waitForDrain: !s.NoWriteWait}
 	p.Heartbeat = newHeartbeat(p, s.StaleIfDown)
 	err = p.Heartbeat.start(ctx)
 	if err == nil {
@@ -71,7 +71,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, client redis.UniversalClient,
 func (p *Process) Readable(index int, now time.Duration) (cache.StripeSet, *TableView) {
 	// The trust is read first, as it vouches only for views as new as the one that it was earned under.
 	stripes := p.Backend.Trust.Readable(now)
-	view := &p.member.View().Tables[index]
+	view := &p.membership.View().Tables[index]
 	return stripes &^ view.Disputed, view
 }
 
@@ -83,7 +83,7 @@ func (p *Process) Close() {
 	}
 	p.Backend.Cache.AwaitFills()
 	p.Backend.Tasks.Close()
-	p.member.Leave()
+	p.membership.Leave()
 	p.Catalog.close()
 	p.conn.Close()
 }

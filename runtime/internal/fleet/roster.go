@@ -21,17 +21,17 @@ const readRosterSQL = `SELECT id, ready, gone, seen, coalesce(terms->>'servers',
 // are keyed or in which server has a stripe, that part of the cache is in dispute: nobody reads
 // it until one side has gone, and it is flushed before that side's row is removed.
 type roster struct {
-	// Stamp is a number that changes after the members have.
-	Stamp   int64
-	Members []rosterMember
+	// Stamp is a number that changes after the processes have.
+	Stamp     int64
+	Processes []rosterProcess
 }
 
-// A rosterMember is one process.
-type rosterMember struct {
+// A rosterProcess is one process.
+type rosterProcess struct {
 	ID    string
-	Terms *memberTerms
+	Terms *processTerms
 	// Servers holds what it last said of its servers, by their names in Terms.Placement.
-	Servers map[string]memberServer
+	Servers map[string]serverReport
 	// Ready is true once the transactions that were running when it joined have ended.
 	Ready bool
 	// Gone is true once it has closed or fallen silent. It cannot come back under this ID.
@@ -39,37 +39,37 @@ type rosterMember struct {
 	Seen time.Time
 }
 
-// A memberServer is what a member says of one of its servers.
-type memberServer struct {
+// A serverReport is what a process says of one of its servers.
+type serverReport struct {
 	ID string `json:"id,omitempty"` // its identity, as last reached
-	// Away is true if the member does not read the server. Before it reads again, it will
+	// Away is true if the process does not read the server. Before it reads again, it will
 	// clear Away and then drain the journal.
 	Away bool `json:"away,omitempty"`
 }
 
-// read queues the reading of the roster into r. Terms never change, so those that
+// queueRead queues the reading of the roster into r. Terms never change, so those that
 // known has are not fetched again.
-func (r *roster) read(b *pgx.Batch, known roster) {
-	terms := map[string]*memberTerms{}
+func (r *roster) queueRead(b *pgx.Batch, known roster) {
+	terms := map[string]*processTerms{}
 	var ids []string
-	for _, m := range known.Members {
+	for _, m := range known.Processes {
 		terms[m.ID] = m.Terms
 		ids = append(ids, m.ID)
 	}
-	// The stamp is set after a change commits and read before the members, so they
+	// The stamp is set after a change commits and read before the processes, so they
 	// are never older than it. Unlike model.StampSQL, this fails if the role may not read it.
 	b.Queue(`SELECT last_value FROM hotrepo_roster_stamp`).QueryRow(func(row pgx.Row) error { return row.Scan(&r.Stamp) })
 	b.Queue(readRosterSQL, strings.Join(ids, " ")).Query(func(rows pgx.Rows) (err error) {
-		r.Members, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (rosterMember, error) {
-			return scanMember(row, terms)
+		r.Processes, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (rosterProcess, error) {
+			return scanProcess(row, terms)
 		})
 		return err
 	})
 }
 
-// scanMember reads a row of readRosterSQL. known has, by id, the terms that the query left out.
-func scanMember(row pgx.Row, known map[string]*memberTerms) (rosterMember, error) {
-	var m rosterMember
+// scanProcess reads a row of readRosterSQL. known has, by id, the terms that the query left out.
+func scanProcess(row pgx.Row, known map[string]*processTerms) (rosterProcess, error) {
+	var m rosterProcess
 	var servers, terms []byte
 	if err := row.Scan(&m.ID, &m.Ready, &m.Gone, &m.Seen, &servers, &terms); err != nil {
 		return m, err
@@ -77,7 +77,7 @@ func scanMember(row pgx.Row, known map[string]*memberTerms) (rosterMember, error
 	m.Terms = known[m.ID]
 	err := json.Unmarshal(servers, &m.Servers)
 	if err == nil && m.Terms == nil {
-		m.Terms = new(memberTerms)
+		m.Terms = new(processTerms)
 		err = json.Unmarshal(terms, m.Terms)
 	}
 	if err != nil {

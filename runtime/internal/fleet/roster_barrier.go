@@ -20,9 +20,9 @@ import (
 // A transaction has its id before it reads the stamp, so each writer either is
 // among those waited for or sees the new stamp.
 type barrier struct {
-	running string         // an array of xids; "{}" once they have ended
-	gone    []rosterMember // as of the stamp
-	erasing chan error     // while their secrets are being erased
+	running string          // an array of xids; "{}" once they have ended
+	gone    []rosterProcess // as of the stamp
+	erasing chan error      // while their secrets are being erased
 }
 
 // runningSQL returns the ids of the running transactions that are among $1, or all if that is empty.
@@ -43,7 +43,7 @@ func (m *membership) passBarrier(ctx context.Context) error {
 		return nil
 	}
 	if pending == nil {
-		running := func(other rosterMember) bool { return !other.Gone }
+		running := func(other rosterProcess) bool { return !other.Gone }
 		pending = &barrier{gone: slices.DeleteFunc(slices.Clone(view.Others), running)}
 		if view.Self.Ready && len(pending.gone) == 0 {
 			return nil
@@ -102,12 +102,12 @@ func (m *membership) unknownPlanSeeds(view *rosterView) (cells []string) {
 
 // disputed returns the epochs of all that any process disputed with a gone one.
 // The others will see only that its row has been removed, so we flush for them too.
-func (m *membership) disputed(view *rosterView, gone []rosterMember) (cells []string) {
+func (m *membership) disputed(view *rosterView, gone []rosterProcess) (cells []string) {
 	stripes := map[string]cache.StripeSet{}
-	for _, member := range append([]rosterMember{*view.Self}, view.Others...) {
-		for table := range member.Terms.Tables {
+	for _, process := range append([]rosterProcess{*view.Self}, view.Others...) {
+		for table := range process.Terms.Tables {
 			for _, g := range gone {
-				stripes[table] |= member.Terms.Disputed(g.Terms, table) | member.elsewhere(g)
+				stripes[table] |= process.Terms.Disputed(g.Terms, table) | process.elsewhere(g)
 			}
 		}
 	}

@@ -14,11 +14,11 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
 )
 
-// A membership is this process's place on the roster.
+// A membership is this process's row of the roster.
 type membership struct {
 	conn     *controlConn
 	backend  *Backend
-	terms    *memberTerms
+	terms    *processTerms
 	view     atomic.Pointer[rosterView]
 	reported reported
 
@@ -68,7 +68,7 @@ func (m *membership) reload(ctx context.Context) error {
 func (m *membership) reloadLocked(ctx context.Context) error {
 	var r roster
 	began := task.Now()
-	err := m.conn.Send(ctx, controlTimeout, func(b *pgx.Batch) { r.read(b, m.roster) })
+	err := m.conn.Send(ctx, controlTimeout, func(b *pgx.Batch) { r.queueRead(b, m.roster) })
 	if err == nil {
 		m.roster = r
 		m.loadedAt = began
@@ -149,8 +149,8 @@ func (m *membership) Join(ctx context.Context) error {
 	began := task.Now()
 	servers := m.describe(m.backend.Trust.servers())
 	terms, _ := json.Marshal(struct { // strings cannot fail
-		*memberTerms
-		Servers map[string]memberServer `json:"servers"`
+		*processTerms
+		Servers map[string]serverReport `json:"servers"`
 	}{m.terms, servers})
 	if err := m.change(ctx, `INSERT INTO hotrepo_roster (id, terms) VALUES ($1, $2::text::jsonb)`, id, string(terms)); err != nil {
 		return err
@@ -159,7 +159,7 @@ func (m *membership) Join(ctx context.Context) error {
 	if err := m.reload(ctx); err != nil {
 		return err
 	}
-	threatened := func(other rosterMember) bool { return !other.Gone && m.terms.Threatens(other.Terms) }
+	threatened := func(other rosterProcess) bool { return !other.Gone && m.terms.Threatens(other.Terms) }
 	if slices.ContainsFunc(m.View().Others, threatened) {
 		// Once their trust has run out, they have either seen the dispute or stopped reading.
 		task.Sleep(ctx, trustPeriod)

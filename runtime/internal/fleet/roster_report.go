@@ -16,7 +16,7 @@ const (
 	// expireSQL it is taken for gone, by when its trust in the cache has long run out.
 	touchInterval = 2 * time.Second
 
-	// A sweep reads every row, so a process waits sweepShare for each member between
+	// A sweep reads every row, so a process waits sweepShare for each process between
 	// two of them, and at most sweepInterval.
 	sweepShare    = 50 * time.Millisecond
 	sweepInterval = 5 * time.Second
@@ -41,7 +41,7 @@ const (
 // reported is what this process has told the roster, and when. Only the heartbeat uses it.
 type reported struct {
 	ctid                        string // of our row
-	servers                     map[string]memberServer
+	servers                     map[string]serverReport
 	touched, publishedAt, swept time.Duration
 	barrier                     *barrier
 }
@@ -136,12 +136,12 @@ func (m *membership) publishServers(ctx context.Context, servers []serverTrust) 
 }
 
 // describe returns servers in the form that the roster has them.
-func (m *membership) describe(servers []serverTrust) map[string]memberServer {
-	described := map[string]memberServer{}
+func (m *membership) describe(servers []serverTrust) map[string]serverReport {
+	described := map[string]serverReport{}
 	for stripe, name := range m.terms.Placement {
 		for i, s := range servers {
 			if m.backend.Trust.Stripes[i].Has(stripe) {
-				described[name] = memberServer{ID: s.ID, Away: s.State == serverDown}
+				described[name] = serverReport{ID: s.ID, Away: s.State == serverDown}
 			}
 		}
 	}

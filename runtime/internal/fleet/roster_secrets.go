@@ -28,7 +28,7 @@ func noteName(table, column string) string {
 
 // NewSecrets returns the tables in which t has a secret that a process on the other terms
 // took for an ordinary column, and so may have cached.
-func (t *memberTerms) NewSecrets(other *memberTerms) (tables []string) {
+func (t *processTerms) NewSecrets(other *processTerms) (tables []string) {
 	for name, theirs := range other.Tables {
 		unknown := func(column string) bool { return !slices.Contains(theirs.Secrets, column) }
 		if slices.ContainsFunc(t.Tables[name].Secrets, unknown) {
@@ -40,7 +40,7 @@ func (t *memberTerms) NewSecrets(other *memberTerms) (tables []string) {
 
 // newSecrets returns, by root, the tables in which the gone processes may have left what any
 // running one takes for a secret. The others will see only that the rows have been removed.
-func (v *rosterView) newSecrets(gone []rosterMember) map[string][]string {
+func (v *rosterView) newSecrets(gone []rosterProcess) map[string][]string {
 	parties := slices.Clone(v.Others)
 	if v.Self != nil {
 		parties = append(parties, *v.Self)
@@ -80,7 +80,7 @@ func (m *membership) erased(pending *barrier) bool {
 }
 
 // mayNeedErasing reports false if no note can be missing or out of date, so that Redis need not be asked.
-func (m *membership) mayNeedErasing(view *rosterView, gone []rosterMember) bool {
+func (m *membership) mayNeedErasing(view *rosterView, gone []rosterProcess) bool {
 	for _, ours := range m.terms.Tables {
 		if ours.Secrets != nil && !view.Self.Ready {
 			return true
@@ -98,7 +98,7 @@ func (m *membership) mayNeedErasing(view *rosterView, gone []rosterMember) bool 
 }
 
 // erase deletes what may hold a secret, and brings each server's notes up to date.
-func (m *membership) erase(ctx context.Context, view *rosterView, gone []rosterMember) error {
+func (m *membership) erase(ctx context.Context, view *rosterView, gone []rosterProcess) error {
 	toErase := view.newSecrets(gone)
 	notes := map[string]string{}
 	for server := range m.backend.Trust.Stripes {
@@ -107,7 +107,7 @@ func (m *membership) erase(ctx context.Context, view *rosterView, gone []rosterM
 			return err
 		}
 		for name := range record {
-			if slices.ContainsFunc(gone, func(g rosterMember) bool { return g.Terms.mayHaveCached(name) }) {
+			if slices.ContainsFunc(gone, func(g rosterProcess) bool { return g.Terms.mayHaveCached(name) }) {
 				notes[name] = ""
 			}
 		}
@@ -145,7 +145,7 @@ func (m *membership) eraseTables(ctx context.Context, root string, tables []stri
 }
 
 // notes returns a note for each of t's secrets.
-func (t *memberTerms) notes() map[string]string {
+func (t *processTerms) notes() map[string]string {
 	notes := map[string]string{}
 	for name, table := range t.Tables {
 		for _, column := range table.Secrets {
@@ -156,7 +156,7 @@ func (t *memberTerms) notes() map[string]string {
 }
 
 // unerased returns the tables in which t has a secret for which a server's record has no note.
-func (t *memberTerms) unerased(record map[string]string) (tables []string) {
+func (t *processTerms) unerased(record map[string]string) (tables []string) {
 	for name, table := range t.Tables {
 		lacksNote := func(column string) bool { return record[noteName(name, column)] != erasedNote }
 		if slices.ContainsFunc(table.Secrets, lacksNote) {
@@ -167,7 +167,7 @@ func (t *memberTerms) unerased(record map[string]string) (tables []string) {
 }
 
 // mayHaveCached reports whether field is that of a note about a column which t takes for an ordinary one.
-func (t *memberTerms) mayHaveCached(field string) bool {
+func (t *processTerms) mayHaveCached(field string) bool {
 	var tableAndColumn [2]string
 	err := json.Unmarshal([]byte(field), &tableAndColumn)
 	table, known := t.Tables[tableAndColumn[0]]

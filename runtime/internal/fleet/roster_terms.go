@@ -6,9 +6,9 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/internal/cache"
 )
 
-// memberTerms are what other processes must know of one. They are stored as JSON, and
+// processTerms are what other processes must know of one. They are stored as JSON, and
 // read by other builds.
-type memberTerms struct {
+type processTerms struct {
 	// Cache is the prefix and the kind of store. The journal serves only one.
 	Cache string `json:"cache"`
 	// Root is the start of every key.
@@ -21,8 +21,8 @@ type memberTerms struct {
 }
 
 // termsOf returns the terms of the process whose backend is b.
-func termsOf(b *Backend) *memberTerms {
-	t := &memberTerms{Cache: b.Name, Root: b.Root, Placement: b.Placement, Tables: map[string]tableTerms{}}
+func termsOf(b *Backend) *processTerms {
+	t := &processTerms{Cache: b.Name, Root: b.Root, Placement: b.Placement, Tables: map[string]tableTerms{}}
 	for _, table := range b.Tables {
 		var terms tableTerms
 		c := table.Cache
@@ -58,7 +58,7 @@ type tableTerms struct {
 
 // Disputed returns the stripes of table in which the writes of a process on the
 // other terms would miss the entries of one on t.
-func (t *memberTerms) Disputed(other *memberTerms, table string) cache.StripeSet {
+func (t *processTerms) Disputed(other *processTerms, table string) cache.StripeSet {
 	ours := t.Tables[table]
 	theirs, known := other.Tables[table]
 	if ours.Rows == "" { // nothing is cached, so nothing can be missed
@@ -80,7 +80,7 @@ func (t *memberTerms) Disputed(other *memberTerms, table string) cache.StripeSet
 
 // Threatens reports whether t's writes would miss any entry of a process on the
 // other terms.
-func (t *memberTerms) Threatens(other *memberTerms) bool {
+func (t *processTerms) Threatens(other *processTerms) bool {
 	for table := range other.Tables {
 		if other.Disputed(t, table) != 0 {
 			return true

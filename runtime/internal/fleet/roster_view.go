@@ -14,14 +14,14 @@ type rosterView struct {
 	// PostgreSQL may not know of everyone whose entries it must fence.
 	Stamp int64
 	// Self is this process, or nil if it is not on the roster.
-	Self   *rosterMember
-	Others []rosterMember // gone ones too, until they are removed
+	Self   *rosterProcess
+	Others []rosterProcess // gone ones too, until they are removed
 
 	// Announce is true if any process has a local tier.
 	Announce bool
 	// Elsewhere has the stripes that another running process keeps on another server
 	// of the same name, and Unread those that no other process reads.
-	Elsewhere, Unread cache.StripeSet
+	Elsewhere, ReadByNoOther cache.StripeSet
 	// Tables has an element for each table given to [newRosterView], in that order.
 	Tables []TableView
 	// OtherPlans has, by table, the plans that differ from this process's.
@@ -41,15 +41,15 @@ type TableView struct {
 }
 
 // newRosterView returns the view of the process id, whose terms and tables are given.
-func newRosterView(r roster, id string, terms *memberTerms, tables []*reach.Table) *rosterView {
+func newRosterView(r roster, id string, terms *processTerms, tables []*reach.Table) *rosterView {
 	v := &rosterView{
-		Stamp:      r.Stamp,
-		Unread:     cache.AllStripes,
-		Tables:     make([]TableView, len(tables)),
-		OtherPlans: map[string][]string{},
-		Leases:     map[string]time.Duration{},
+		Stamp:         r.Stamp,
+		ReadByNoOther: cache.AllStripes,
+		Tables:        make([]TableView, len(tables)),
+		OtherPlans:    map[string][]string{},
+		Leases:        map[string]time.Duration{},
 	}
-	for _, m := range r.Members {
+	for _, m := range r.Processes {
 		if m.ID != id {
 			v.Others = append(v.Others, m)
 			v.addLeases(m)
@@ -78,7 +78,7 @@ func newRosterView(r roster, id string, terms *memberTerms, tables []*reach.Tabl
 		elsewhere := v.Self.elsewhere(m)
 		if !m.Gone {
 			v.Elsewhere |= elsewhere
-			v.Unread &= m.away()
+			v.ReadByNoOther &= m.away()
 		}
 		for i, table := range tables {
 			t := &v.Tables[i]
@@ -93,7 +93,7 @@ func newRosterView(r roster, id string, terms *memberTerms, tables []*reach.Tabl
 	return v
 }
 
-func (v *rosterView) addLeases(m rosterMember) {
+func (v *rosterView) addLeases(m rosterProcess) {
 	for name, table := range m.Terms.Tables {
 		if table.Lease > 0 && !m.Gone {
 			v.Leases[name] = max(v.Leases[name], table.Lease)
@@ -118,13 +118,13 @@ func (v *rosterView) needsSweep() bool {
 	if v.Self == nil || !v.Self.Ready || len(v.OtherPlans) > 0 {
 		return true
 	}
-	return slices.ContainsFunc(v.Others, func(m rosterMember) bool { return m.Gone }) ||
+	return slices.ContainsFunc(v.Others, func(m rosterProcess) bool { return m.Gone }) ||
 		slices.ContainsFunc(v.Tables, func(t TableView) bool { return t.Disputed != 0 }) ||
 		v.Self.away() != 0
 }
 
 // elsewhere returns the stripes for which m and other mean two servers by one name.
-func (m *rosterMember) elsewhere(other rosterMember) cache.StripeSet {
+func (m *rosterProcess) elsewhere(other rosterProcess) cache.StripeSet {
 	return m.stripes(func(server string) bool {
 		ours := m.Servers[server].ID
 		theirs := other.Servers[server].ID
@@ -133,17 +133,17 @@ func (m *rosterMember) elsewhere(other rosterMember) cache.StripeSet {
 }
 
 // away returns the stripes of the servers that m does not read.
-func (m *rosterMember) away() cache.StripeSet {
+func (m *rosterProcess) away() cache.StripeSet {
 	return m.stripes(func(server string) bool { return m.Servers[server].Away })
 }
 
 // unidentified returns the stripes of the servers that m has never reached.
-func (m *rosterMember) unidentified() cache.StripeSet {
+func (m *rosterProcess) unidentified() cache.StripeSet {
 	return m.stripes(func(server string) bool { return m.Servers[server].ID == "" })
 }
 
 // stripes returns the stripes whose servers match. If m's keys are in one stripe, it stands for all.
-func (m *rosterMember) stripes(match func(server string) bool) (set cache.StripeSet) {
+func (m *rosterProcess) stripes(match func(server string) bool) (set cache.StripeSet) {
 	for stripe, server := range m.Terms.Placement {
 		if match(server) {
 			set |= 1 << stripe

@@ -12,36 +12,36 @@ import (
 
 var items = []*reach.Table{{Table: &model.Table{Spec: model.Spec{Name: "item"}}}}
 
-// member returns a ready process with two shards, on the same terms as any other.
-func member(id string) rosterMember {
-	return rosterMember{ID: id, Ready: true, Servers: map[string]memberServer{"a": {ID: "A"}, "b": {ID: "B"}}, Terms: &memberTerms{
+// process returns a ready process with two shards, on the same terms as any other.
+func process(id string) rosterProcess {
+	return rosterProcess{ID: id, Ready: true, Servers: map[string]serverReport{"a": {ID: "A"}, "b": {ID: "B"}}, Terms: &processTerms{
 		Root: "root", Placement: []string{"a", "b"},
 		Tables: map[string]tableTerms{"item": {Rows: "rows", Plan: "plan"}},
 	}}
 }
 
-// beside returns the view of a member beside another, which differs as told.
-func beside(differ func(self, other *rosterMember)) *rosterView {
-	self, other := member("self"), member("other")
+// beside returns the view of a process beside another, which differs as told.
+func beside(differ func(self, other *rosterProcess)) *rosterView {
+	self, other := process("self"), process("other")
 	differ(&self, &other)
-	return newRosterView(roster{Members: []rosterMember{other, self}}, "self", self.Terms, items)
+	return newRosterView(roster{Processes: []rosterProcess{other, self}}, "self", self.Terms, items)
 }
 
 func TestDisputes(t *testing.T) {
 	for name, c := range map[string]struct {
-		differ func(self, other *rosterMember)
+		differ func(self, other *rosterProcess)
 		want   cache.StripeSet
 	}{
-		"none":                   {func(_, _ *rosterMember) {}, 0},
-		"other lists":            {func(_, o *rosterMember) { o.Terms.Tables["item"] = tableTerms{Rows: "rows", Plan: "other"} }, 0},
-		"a stranger to it":       {func(_, o *rosterMember) { o.Terms.Tables = nil }, 0},
-		"a server not yet known": {func(_, o *rosterMember) { o.Servers = nil }, 0},
-		"another key":            {func(_, o *rosterMember) { o.Terms.Tables["item"] = tableTerms{Rows: "other"} }, cache.AllStripes},
-		"not cached there":       {func(_, o *rosterMember) { o.Terms.Tables["item"] = tableTerms{} }, cache.AllStripes},
-		"gone, and still listed": {func(_, o *rosterMember) { o.Gone, o.Terms.Root = true, "other" }, cache.AllStripes},
-		"a moved stripe":         {func(_, o *rosterMember) { o.Terms.Placement[1] = "c" }, 0b10},
-		"one name, two servers":  {func(_, o *rosterMember) { o.Servers["a"] = memberServer{ID: "C"} }, 0b01},
-		"we are taken for gone":  {func(s, _ *rosterMember) { s.Gone = true }, cache.AllStripes},
+		"none":                   {func(_, _ *rosterProcess) {}, 0},
+		"other lists":            {func(_, o *rosterProcess) { o.Terms.Tables["item"] = tableTerms{Rows: "rows", Plan: "other"} }, 0},
+		"a stranger to it":       {func(_, o *rosterProcess) { o.Terms.Tables = nil }, 0},
+		"a server not yet known": {func(_, o *rosterProcess) { o.Servers = nil }, 0},
+		"another key":            {func(_, o *rosterProcess) { o.Terms.Tables["item"] = tableTerms{Rows: "other"} }, cache.AllStripes},
+		"not cached there":       {func(_, o *rosterProcess) { o.Terms.Tables["item"] = tableTerms{} }, cache.AllStripes},
+		"gone, and still listed": {func(_, o *rosterProcess) { o.Gone, o.Terms.Root = true, "other" }, cache.AllStripes},
+		"a moved stripe":         {func(_, o *rosterProcess) { o.Terms.Placement[1] = "c" }, 0b10},
+		"one name, two servers":  {func(_, o *rosterProcess) { o.Servers["a"] = serverReport{ID: "C"} }, 0b01},
+		"we are taken for gone":  {func(s, _ *rosterProcess) { s.Gone = true }, cache.AllStripes},
 	} {
 		if got := beside(c.differ).Tables[0].Disputed; got != c.want {
 			t.Errorf("%s: %b is disputed, want %b", name, got, c.want)
@@ -50,10 +50,10 @@ func TestDisputes(t *testing.T) {
 }
 
 func TestAPlanIsKnownOnceAReadyMemberHasIt(t *testing.T) {
-	if !beside(func(s, _ *rosterMember) { s.Ready = false }).Tables[0].PlanKnown {
+	if !beside(func(s, _ *rosterProcess) { s.Ready = false }).Tables[0].PlanKnown {
 		t.Error("a newcomer waits, though another has its plan")
 	}
-	v := beside(func(s, o *rosterMember) {
+	v := beside(func(s, o *rosterProcess) {
 		s.Ready, o.Terms.Tables["item"] = false, tableTerms{Rows: "rows", Plan: "other"}
 	})
 	if v.Tables[0].PlanKnown || !slices.Equal(v.OtherPlans["item"], []string{"other"}) {
@@ -62,65 +62,65 @@ func TestAPlanIsKnownOnceAReadyMemberHasIt(t *testing.T) {
 }
 
 func TestAWriteWaitsOnlyForThoseWhoRead(t *testing.T) {
-	if got := beside(func(_, o *rosterMember) { o.Servers["b"] = memberServer{"B", true} }).Unread; got != 0b10 {
-		t.Errorf("%b is unread beside a member that is away from b", got)
+	if got := beside(func(_, o *rosterProcess) { o.Servers["b"] = serverReport{"B", true} }).ReadByNoOther; got != 0b10 {
+		t.Errorf("%b is unread beside a process that is away from b", got)
 	}
-	if got := beside(func(_, o *rosterMember) { o.Servers = nil }).Unread; got != 0 {
+	if got := beside(func(_, o *rosterProcess) { o.Servers = nil }).ReadByNoOther; got != 0 {
 		t.Errorf("%b is unread beside a build that does not say", got)
 	}
-	if got := beside(func(_, o *rosterMember) { o.Gone = true }).Unread; got != cache.AllStripes {
+	if got := beside(func(_, o *rosterProcess) { o.Gone = true }).ReadByNoOther; got != cache.AllStripes {
 		t.Errorf("%b is unread with nobody else running", got)
 	}
 }
 
 func TestWritesAreAnnouncedOnlyToLocalTiers(t *testing.T) {
-	if beside(func(_, _ *rosterMember) {}).Announce || !beside(func(_, o *rosterMember) { o.Terms.Tables["other"] = tableTerms{Local: true} }).Announce {
+	if beside(func(_, _ *rosterProcess) {}).Announce || !beside(func(_, o *rosterProcess) { o.Terms.Tables["other"] = tableTerms{Local: true} }).Announce {
 		t.Error("Announce does not follow the local tiers")
 	}
 }
 
-func leasing(m *rosterMember, lease time.Duration) {
+func leasing(m *rosterProcess, lease time.Duration) {
 	terms := m.Terms.Tables["item"]
 	terms.Local, terms.Lease = true, lease
 	m.Terms.Tables["item"], m.Terms.Lease = terms, lease
 }
 
 func TestAWriteWaitsForTheLongestLeaseOfAnother(t *testing.T) {
-	self, short, long, gone := member("self"), member("short"), member("long"), member("gone")
-	for i, m := range []*rosterMember{&short, &long, &gone, &self} {
+	self, short, long, gone := process("self"), process("short"), process("long"), process("gone")
+	for i, m := range []*rosterProcess{&short, &long, &gone, &self} {
 		leasing(m, time.Duration(1+i))
 	}
 	gone.Gone = true
-	if got := newRosterView(roster{Members: []rosterMember{long, short, gone, self}}, "self", self.Terms, items).Leases; got["item"] != 2 || len(got) != 1 {
+	if got := newRosterView(roster{Processes: []rosterProcess{long, short, gone, self}}, "self", self.Terms, items).Leases; got["item"] != 2 || len(got) != 1 {
 		t.Errorf("the leases are %v", got)
 	}
-	if got := newRosterView(roster{Members: []rosterMember{self}}, "self", self.Terms, items).Leases; len(got) != 0 {
+	if got := newRosterView(roster{Processes: []rosterProcess{self}}, "self", self.Terms, items).Leases; len(got) != 0 {
 		t.Errorf("alone, it waits for %v", got)
 	}
 }
 
 func TestCopiesAreServedOnlyOnceEveryWriterWaits(t *testing.T) {
 	for _, ready := range []bool{true, false} {
-		view := beside(func(s, _ *rosterMember) {
+		view := beside(func(s, _ *rosterProcess) {
 			leasing(s, 1)
 			s.Ready = ready
 		})
 		if view.Tables[0].LocalTier != ready {
-			t.Errorf("Near is %t for a member whose Ready is %t", view.Tables[0].LocalTier, ready)
+			t.Errorf("Near is %t for a process whose Ready is %t", view.Tables[0].LocalTier, ready)
 		}
 	}
 }
 
 func TestAProcessErasesTheSecretsOfAnotherPackage(t *testing.T) {
-	self, young, old := member("self"), member("young"), member("old")
+	self, young, old := process("self"), process("young"), process("old")
 	self.Terms.Tables = nil
 	young.Terms.Tables["item"] = tableTerms{Secrets: []string{"token"}}
 	old.Gone = true
-	view := newRosterView(roster{Members: []rosterMember{self, young, old}}, "self", self.Terms, nil)
-	if got := view.newSecrets([]rosterMember{old}); !slices.Equal(got["root"], []string{"item"}) {
+	view := newRosterView(roster{Processes: []rosterProcess{self, young, old}}, "self", self.Terms, nil)
+	if got := view.newSecrets([]rosterProcess{old}); !slices.Equal(got["root"], []string{"item"}) {
 		t.Errorf("%v is exposed, want item", got)
 	}
-	if got := view.newSecrets([]rosterMember{young}); len(got) != 0 {
+	if got := view.newSecrets([]rosterProcess{young}); len(got) != 0 {
 		t.Errorf("%v is exposed by a build that kept the secret", got)
 	}
 }

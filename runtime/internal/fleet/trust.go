@@ -39,7 +39,7 @@ func (t *Trust) apply(stripes cache.StripeSet, e trustEvent) {
 		if t.Stripes[i]&stripes != 0 {
 			next[i] = was.After(e)
 			outOfUse := next[i].State != was.State && !next[i].InUse()
-			needsDrain := e.Kind == eventOwed && was.InUse()
+			needsDrain := e.Kind == eventMissedCommit && was.InUse()
 			wanted = wanted || outOfUse || needsDrain
 		}
 	}

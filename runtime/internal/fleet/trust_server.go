@@ -35,13 +35,13 @@ type trustEventKind int
 
 // The kinds of event.
 const (
-	eventLost     trustEventKind = iota // a probe has failed, or found another history
-	eventReached                        // by a probe that began At
-	eventAdmitted                       // the roster has said, since before At, that we use it
-	eventDrained                        // by a drain that began At
-	eventStalled                        // a beat failed to drain it
-	eventOwed                           // a commit of this process ended At, and the server was not told of it
-	eventOutage                         // PostgreSQL is down, and is taken to be so until At
+	eventLost         trustEventKind = iota // a probe has failed, or found another history
+	eventReached                            // by a probe that began At
+	eventAdmitted                           // the roster has said, since before At, that we use it
+	eventDrained                            // by a drain that began At
+	eventStalled                            // a beat failed to drain it
+	eventMissedCommit                       // a commit of this process ended At, and the server was not told of it
+	eventOutage                             // PostgreSQL is down, and is taken to be so until At
 )
 
 // A serverTrust is the trust in one server.
@@ -79,7 +79,7 @@ func (s serverTrust) After(e trustEvent) serverTrust {
 	case e.Kind == eventAdmitted && s.State == serverFound && e.ID == s.ID:
 		s.State = serverBehind
 		s.owed = max(s.owed, e.At)
-	case e.Kind == eventOwed:
+	case e.Kind == eventMissedCommit:
 		s.State = min(s.State, serverBehind)
 		s.owed = max(s.owed, e.At)
 		s.expires = 0

@@ -40,14 +40,14 @@ func TestTransitions(t *testing.T) {
 		"lost, and reached":                 {then(event(eventLost, 0), reached(40*ms, "a")), serverFound, 0},
 		"replaced":                          {then(reached(40*ms, "b")), serverFound, 0},
 		"stalled":                           {then(event(eventStalled, 0)), serverBehind, 1010 * ms},
-		"owed":                              {then(event(eventOwed, 50*ms)), serverBehind, 0},
-		"owed, and drained from before":     {then(event(eventOwed, 50*ms), event(eventDrained, 40*ms)), serverBehind, 0},
-		"owed, and drained from after":      {then(event(eventOwed, 50*ms), event(eventDrained, 60*ms)), serverCurrent, 1010 * ms},
-		"owed while down":                   {[]trustEvent{event(eventOwed, 50*ms)}, serverDown, 0},
+		"owed":                              {then(event(eventMissedCommit, 50*ms)), serverBehind, 0},
+		"owed, and drained from before":     {then(event(eventMissedCommit, 50*ms), event(eventDrained, 40*ms)), serverBehind, 0},
+		"owed, and drained from after":      {then(event(eventMissedCommit, 50*ms), event(eventDrained, 60*ms)), serverCurrent, 1010 * ms},
+		"owed while down":                   {[]trustEvent{event(eventMissedCommit, 50*ms)}, serverDown, 0},
 		"an outage":                         {then(event(eventOutage, 9000*ms), reached(5000*ms, "a")), serverCoasting, 6000 * ms},
 		"an outage after a stall":           {then(event(eventStalled, 0), event(eventOutage, 9000*ms), reached(5000*ms, "a")), serverBehind, 1030 * ms},
 		"a stall after an outage":           {then(event(eventOutage, 9000*ms), reached(5000*ms, "a"), event(eventStalled, 0)), serverBehind, 1030 * ms},
-		"an outage while owed":              {then(event(eventOwed, 50*ms), event(eventOutage, 9000*ms)), serverBehind, 0},
+		"an outage while owed":              {then(event(eventMissedCommit, 50*ms), event(eventOutage, 9000*ms)), serverBehind, 0},
 	} {
 		var s serverTrust
 		for _, e := range c.events {

@@ -49,8 +49,8 @@ func NewDB(process *fleet.Process, pool *pgxpool.Pool, observers []func(context.
 type Tx struct {
 	PG        pgx.Tx
 	Changeset *fleet.Changeset
-	// Confined is true if a tenant began it, so that all of it is that tenant's.
-	Confined bool
+	// BegunByTenant is true if a tenant began it, so that all of it is that tenant's.
+	BegunByTenant bool
 }
 
 // A Session is where calls run.
@@ -65,7 +65,7 @@ type Session struct {
 type Call struct {
 	Session
 	Table   *reach.Table // nil for a commit or a query
-	Options settings.Call[runtime.Event]
+	Options settings.CallOptions[runtime.Event]
 	Began   time.Duration
 	Secret  bool // it is a query whose arguments or errors may have a secret
 
@@ -75,24 +75,24 @@ type Call struct {
 	miss     *runtime.Miss // why a read went to PostgreSQL, if it did
 }
 
-// Begin starts c, which is zero.
-func (c *Call) Begin(ctx context.Context, s Session, t *reach.Table) {
+// initCall starts c, which is zero.
+func (c *Call) initCall(ctx context.Context, s Session, t *reach.Table) {
 	c.Session = s
 	c.Table = t
 	c.Options = settings.CallOf[runtime.Event](ctx)
 	c.Began = task.Now()
 }
 
-// noteSource records that c has used a source. Its event names the furthest of those.
+// noteSource records that c has used a [runtime.Source]. Its event names the furthest of those.
 func (c *Call) noteSource(to runtime.Source) {
 	c.furthest = max(c.furthest, to)
 }
 
 // absorb counts as c's what a call made on its behalf has done.
-func (c *Call) absorb(part *Call) {
-	c.Queries.Add(part.Queries.Load())
-	c.furthest = max(c.furthest, part.furthest)
-	c.miss = cmp.Or(c.miss, part.miss)
+func (c *Call) absorb(inner *Call) {
+	c.Queries.Add(inner.Queries.Load())
+	c.furthest = max(c.furthest, inner.furthest)
+	c.miss = cmp.Or(c.miss, inner.miss)
 }
 
 // End gives *err its final form, and reports the call of the method whose name is

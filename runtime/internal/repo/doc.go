@@ -6,7 +6,7 @@
 // A [Call] is what every call has: a way to run statements, the final form of its error, and its
 // report to observers.
 //
-// A [Read] is answered from the nearest place that has a current answer, which is the local tier,
+// A [Read] is answered from the nearest tier that has a current answer, which is the local tier,
 // the cache or PostgreSQL. Start at read.go.
 //
 // A [Write] runs its statements in a transaction. It does not work out what they have changed.

@@ -10,30 +10,30 @@ import (
 )
 
 // Every read takes the one path in this file. It names some entries, and gets each from the nearest
-// place that has it. The local tier, the claim, the audit and the statistics are all on that path.
-// A kind of read is a [source], in a file of its own; read_count.go has the smallest.
+// tier that has it. The local tier, the claim, the audit and the statistics are all on that path.
+// A kind of read is an [entrySource], in a file of its own; read_count.go has the smallest.
 
-// A source is a family of entries, each of which has a name that no other entry of
+// An entrySource is a family of entries, each of which has a name that no other entry of
 // the table has.
-type source interface {
-	kind() *kind
+type entrySource interface {
+	kind() *entryKind
 	place(t *Table, name string) cache.Place
 	// load returns what is to be stored in the entries called names. It sends its SQL through run.
-	load(ctx context.Context, c *Read, run runner, names []string) ([]cache.Result, error)
+	load(ctx context.Context, c *Read, run runner, names []string) ([]cache.LoadedValue, error)
 }
 
 // A runner runs a statement. Callers may share the records, and never change them.
 type runner func(context.Context, statement.Statement) ([]Record, error)
 
-// A reader is a call's use of a source.
+// A reader is a call's use of an [entrySource].
 type reader struct {
 	*Read
-	source source
-	state  *kindState // nil if the table is not cached
+	entrySource entrySource
+	state       *kindState // nil if the table is not cached
 }
 
-// from returns the reader of one of the table's sources.
-func (c *Read) from(s source) reader { return reader{c, s, c.t.stateOf(s.kind())} }
+// readerOf returns the reader of one of the table's entry sources.
+func (c *Read) readerOf(s entrySource) reader { return reader{c, s, c.t.stateOf(s.kind())} }
 
 // value returns the value of the entry called name.
 func (r reader) value(ctx context.Context, name string) (string, error) {
@@ -44,7 +44,7 @@ func (r reader) value(ctx context.Context, name string) (string, error) {
 
 // open makes e the entry called name. It is a hit at once if the local tier has a copy.
 // Otherwise it goes to locate, with at and last, which may be nil and empty.
-func (r reader) open(ctx context.Context, e *cache.Entry, name string, at *cache.Place, last cache.Trace) {
+func (r reader) open(ctx context.Context, e *cache.Entry, name string, at *cache.Place, last cache.PackedSeeds) {
 	*e = cache.Entry{Name: name, State: cache.Unavailable}
 	if !r.cached {
 		return
@@ -65,11 +65,11 @@ func (r reader) open(ctx context.Context, e *cache.Entry, name string, at *cache
 func isLocal(e *cache.Entry) bool { return e.Key == "" }
 
 // locate works out the key and seeds of e from its name. It is left unread, or unavailable if
-// this call may not ask the cache for it. at is its place and last its last trace, if the
+// this call may not ask the cache for it. at is its place and last its last late seeds, if the
 // caller knows them.
-func (r reader) locate(e *cache.Entry, at *cache.Place, last cache.Trace) {
+func (r reader) locate(e *cache.Entry, at *cache.Place, last cache.PackedSeeds) {
 	if at == nil {
-		at = new(r.source.place(r.t, e.Name))
+		at = new(r.entrySource.place(r.t, e.Name))
 	}
 	e.Key = at.Key
 	e.Seeds = at.Seeds
@@ -78,7 +78,7 @@ func (r reader) locate(e *cache.Entry, at *cache.Place, last cache.Trace) {
 	writersReachIt := r.planKnown || !r.state.needsPlan
 	if writersReachIt && r.stripes.Covers(at.Stripes) {
 		e.State = cache.Unread
-		e.Tracing = at.Tracing(last, r.stripes)
+		e.Late = at.NewLateSeedState(last, r.stripes)
 	}
 }
 
@@ -97,14 +97,14 @@ func (r reader) get(ctx context.Context, entries []cache.Entry) error {
 	if names == nil {
 		return nil
 	}
-	results, err := r.source.load(ctx, r.Read, r.direct(), names)
+	loaded, err := r.entrySource.load(ctx, r.Read, r.uncachedRunner(), names)
 	if err != nil {
 		return err
 	}
 	for i := range entries {
 		if !entries[i].Found() {
-			entries[i].Value = results[0].Value
-			results = results[1:]
+			entries[i].Value = loaded[0].Value
+			loaded = loaded[1:]
 		}
 	}
 	return nil
@@ -116,7 +116,7 @@ func (r reader) resolve(ctx context.Context, entries []cache.Entry) error {
 		return nil
 	}
 	r.claimFirstReads(entries)
-	r.DB.Backend.Cache.Read(ctx, entries)
+	r.DB.Backend.Cache.ReadEntries(ctx, entries)
 	r.tally(entries)
 	if !allResolved(entries) {
 		err := r.loadMisses(ctx, entries)
@@ -157,12 +157,12 @@ func (r reader) loadMisses(ctx context.Context, entries []cache.Entry) error {
 		return err
 	}
 	for i := range entries {
-		if r.useLocalTier && entries[i].Tracing != nil {
+		if r.useLocalTier && entries[i].Late != nil {
 			entries[i].OnValidated = func(e *cache.Entry) { r.t.tier.Keep(e, r.logPosition) }
 		}
 	}
-	return r.DB.Backend.Cache.Resolve(ctx, entries, func(ctx context.Context, names []string) ([]cache.Result, error) {
-		return r.source.load(ctx, r.Read, r.queued, names)
+	return r.DB.Backend.Cache.Resolve(ctx, entries, func(ctx context.Context, names []string) ([]cache.LoadedValue, error) {
+		return r.entrySource.load(ctx, r.Read, r.queued, names)
 	})
 }
 
@@ -182,8 +182,8 @@ func (r reader) counted(ctx context.Context, s statement.Statement) ([]Record, e
 	return r.Query(ctx, s)
 }
 
-// direct returns the runner for what will not be stored.
-func (r reader) direct() runner {
+// uncachedRunner returns the runner for what will not be stored.
+func (r reader) uncachedRunner() runner {
 	if r.cached {
 		r.noteMiss(&beingWritten) // unless the call has a better reason by now
 		return r.shared

@@ -25,13 +25,13 @@ const (
 	tooLong   = '!' // alone; there are too many rows to fetch by key
 )
 
-// A part is a field of a list's or a result's rows that holds a table's row by its key.
-type part struct {
+// A memberField is a field of a list's or a result's rows that holds a table's row by its key.
+type memberField struct {
 	rows    reader
 	checked []*model.Column // those that select, join, group or order the row
 }
 
-// A member is one row of a part.
+// A member is one row that a [memberField] holds.
 type member struct {
 	id     string
 	digest uint64
@@ -52,24 +52,24 @@ func digestOf(row string, columns []*model.Column) uint64 {
 
 func uint64At(s string) uint64 { return binary.BigEndian.Uint64([]byte(s[:8])) }
 
-// A parser returns the hint for a value, less its place and trace, or nil if the value
+// A parser parses a value, and leaves its place and late seeds empty. It returns nil if the value
 // names no rows that can be fetched.
-type parser func(value string) *hint
+type parser func(value string) *parsedValue
 
-// An assembly is a list or a result with its members' rows. Its hint is nil if the cache could not give it.
+// An assembly is a list or a result with its members' rows. It has no parsed value if the cache could not give it.
 type assembly struct {
-	*hint
-	memberRows []string // those of each part in turn
+	*parsedValue
+	memberRows []string // those of each field in turn
 }
 
 // assemble returns the lists or results called names. While each has the members and the
-// trace that it had last time, that takes one round trip.
-func (r reader) assemble(ctx context.Context, names []string, parts []part, parse parser) ([]assembly, error) {
+// late seeds that it had last time, that takes one round trip.
+func (r reader) assemble(ctx context.Context, names []string, fields []memberField, parse parser) ([]assembly, error) {
 	found := make([]assembly, len(names))
 	entries := r.openWithHints(ctx, names, found)
 	r.claimFirstReads(entries)
-	entries = openMembers(ctx, entries, found, parts)
-	r.DB.Backend.Cache.Read(ctx, entries) // all in one trip; the calls below read only what is still unread
+	entries = openMembers(ctx, entries, found, fields)
+	r.DB.Backend.Cache.ReadEntries(ctx, entries) // all in one trip; the calls below read only what is still unread
 	own := entries[:len(names)]
 	members := entries[len(names):]
 
@@ -79,13 +79,13 @@ func (r reader) assemble(ctx context.Context, names []string, parts []part, pars
 	}
 	sameMembers := true
 	for i := range found {
-		same := r.updateHint(&found[i], &own[i], parse)
+		same := r.parseEntry(&found[i], &own[i], parse)
 		sameMembers = sameMembers && same
 	}
 	if !sameMembers {
-		members = openMembers(ctx, members[:0], found, parts)
+		members = openMembers(ctx, members[:0], found, fields)
 	}
-	return found, fillMembers(ctx, found, parts, members)
+	return found, fillMembers(ctx, found, fields, members)
 }
 
 // openWithHints gives found the hints of the entries called names, and returns those entries,
@@ -93,100 +93,100 @@ func (r reader) assemble(ctx context.Context, names []string, parts []part, pars
 func (r reader) openWithHints(ctx context.Context, names []string, found []assembly) []cache.Entry {
 	size := len(names)
 	for i, name := range names {
-		h, ok := r.t.hints.GetIfPresent(hintKey{r.t.index, name})
+		hint, ok := r.t.hints.GetIfPresent(hintKey{r.t.index, name})
 		if !ok {
-			h = &hint{place: r.source.place(r.t, name)}
+			hint = &parsedValue{place: r.entrySource.place(r.t, name)}
 		}
-		found[i].hint = h
-		size += h.memberCount()
+		found[i].parsedValue = hint
+		size += hint.memberCount()
 	}
 	entries := make([]cache.Entry, len(names), size)
 	for i, name := range names {
-		r.open(ctx, &entries[i], name, &found[i].place, found[i].trace)
+		r.open(ctx, &entries[i], name, &found[i].place, found[i].packedSeeds)
 	}
 	return entries
 }
 
-func (h *hint) memberCount() (n int) {
-	for _, members := range h.members {
+func (v *parsedValue) memberCount() (n int) {
+	for _, members := range v.members {
 		n += len(members)
 	}
 	return n
 }
 
-// membersOf returns those of the part at index.
+// membersOf returns those of the field at index.
 func (a *assembly) membersOf(index int) []member {
-	if a.hint == nil || a.members == nil {
+	if a.parsedValue == nil || a.members == nil {
 		return nil
 	}
 	return a.members[index]
 }
 
-// openMembers appends the entries of the members of found, one part after another.
-func openMembers(ctx context.Context, entries []cache.Entry, found []assembly, parts []part) []cache.Entry {
-	for index, p := range parts {
+// openMembers appends the entries of the members of found, one field after another.
+func openMembers(ctx context.Context, entries []cache.Entry, found []assembly, fields []memberField) []cache.Entry {
+	for index, field := range fields {
 		for i := range found {
 			members := found[i].membersOf(index)
 			for j := range members {
 				entries = append(entries, cache.Entry{})
-				p.rows.open(ctx, &entries[len(entries)-1], members[j].id, &members[j].place, "")
+				field.rows.open(ctx, &entries[len(entries)-1], members[j].id, &members[j].place, "")
 			}
 		}
 	}
 	return entries
 }
 
-// updateHint makes the hint of a that of e, which has been resolved. It reports whether the
-// members are still those that the old hint had.
-func (r reader) updateHint(a *assembly, e *cache.Entry, parse parser) (sameMembers bool) {
-	old := a.hint
+// parseEntry gives a the value of e, which has been resolved, and keeps it as the next hint. It reports
+// whether the members are still those of the old hint.
+func (r reader) parseEntry(a *assembly, e *cache.Entry, parse parser) (sameMembers bool) {
+	old := a.parsedValue
 	if !e.Found() {
-		a.hint = nil
+		a.parsedValue = nil
 		return false
 	}
-	trace := old.trace
-	if e.Tracing != nil { // a local copy has none, and leaves the trace as it was
-		trace = e.Trace()
+	lateSeeds := old.packedSeeds
+	if e.Late != nil { // a local copy has none, and leaves them as they were
+		lateSeeds = e.PackedLateSeeds()
 	}
 	sameMembers = old.members != nil && e.Value == old.value
-	if sameMembers && trace == old.trace {
+	if sameMembers && lateSeeds == old.packedSeeds {
 		return true
 	}
 
 	value := e.Value
-	if trace != "" { // or the hint would keep the whole cell, with a token for each seed
+	if lateSeeds != "" { // or the hint would keep the whole cell, with a token for each seed
 		value = strings.Clone(value)
-		trace = cache.Trace(strings.Clone(string(trace)))
+		lateSeeds = cache.PackedSeeds(strings.Clone(string(lateSeeds)))
 	}
-	a.hint = parse(value)
-	if a.hint == nil {
+	a.parsedValue = parse(value)
+	if a.parsedValue == nil {
 		r.noteMiss(&tooLarge)
 		return false
 	}
 	a.place = old.place
-	a.trace = trace
+	a.packedSeeds = lateSeeds
 	if len(value) <= cache.MaxValue {
-		r.t.hints.Set(hintKey{r.t.index, e.Name}, a.hint)
+		r.t.hints.Set(hintKey{r.t.index, e.Name}, a.parsedValue)
 	}
 	return sameMembers
 }
 
-// fillMembers gives found the rows of their members, whose open entries are given. It drops the hint
+// fillMembers gives found the rows of their members, whose open entries are given. It drops the value
 // of any whose member is gone, or has changed in a way that bears on it.
-func fillMembers(ctx context.Context, found []assembly, parts []part, entries []cache.Entry) error {
+func fillMembers(ctx context.Context, found []assembly, fields []memberField, entries []cache.Entry) error {
 	var outdated []int
-	for index, p := range parts {
+	for index, field := range fields {
 		count := 0
 		for i := range found {
 			count += len(found[i].membersOf(index))
 		}
-		err := p.rows.get(ctx, entries[:count])
+		err := field.rows.get(ctx, entries[:count])
 		if err != nil {
 			return err
 		}
 		for i := range found {
 			members := found[i].membersOf(index)
-			current := found[i].addRows(members, entries[:len(members)], p.checked)
+			current := found[i].addRows(members, entries[:len(members)], field.checked)
 			if !current {
 				outdated = append(outdated, i)
 			}
@@ -194,7 +194,7 @@ func fillMembers(ctx context.Context, found []assembly, parts []part, entries []
 		}
 	}
 	for _, i := range outdated {
-		found[i].hint = nil
+		found[i].parsedValue = nil
 	}
 	return nil
 }

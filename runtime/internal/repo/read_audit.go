@@ -53,10 +53,10 @@ func (r reader) audit(ctx context.Context, entries []cache.Entry) {
 	auditor := &Read{Call: Call{Session: r.Session}, t: r.t}
 	r.DB.Backend.Tasks.Detach(ctx, func(ctx context.Context) {
 		defer func() { <-r.t.audits }()
-		fresh, err := r.source.load(ctx, auditor, auditor.Query, names)
+		fresh, err := r.entrySource.load(ctx, auditor, auditor.Query, names)
 		expired := func(s sample) bool { return r.state.policy.Expired(s.Value, task.Now()) }
 		if err == nil && !slices.ContainsFunc(samples, expired) {
-			r.t.compare(ctx, r.state.kind, samples, fresh)
+			r.t.compare(ctx, r.state.entryKind, samples, fresh)
 		}
 	})
 }
@@ -64,7 +64,7 @@ func (r reader) audit(ctx context.Context, entries []cache.Entry) {
 // compare reports the samples that differ from fresh and are still being served.
 // A write that came between the hit and the query explains a difference, and will
 // have removed the value by then. Tokens and copies never come back.
-func (t *Table) compare(ctx context.Context, k *kind, samples []sample, fresh []cache.Result) {
+func (t *Table) compare(ctx context.Context, k *entryKind, samples []sample, fresh []cache.LoadedValue) {
 	waited := false
 	for i, s := range samples {
 		if !k.agree(s.Value, fresh[i].Value) {

@@ -26,8 +26,8 @@ type Read struct {
 	single      [1]cache.Entry // room for a call that reads one entry, which spares it an allocation
 }
 
-// Begin starts a call.
-func (t *Table) Begin(ctx context.Context, s Session) *Read {
+// StartRead starts a call.
+func (t *Table) StartRead(ctx context.Context, s Session) *Read {
 	c := &Read{t: t, audited: t.auditShare > 0 && rand.Float64() < t.auditShare}
 	// The log's position must be read before the permissions. A write of this process that cannot
 	// reach Redis first withdraws the permission, and then drops the local copies. So if this call
@@ -35,7 +35,7 @@ func (t *Table) Begin(ctx context.Context, s Session) *Read {
 	if t.tier != nil {
 		c.logPosition = t.db.Backend.Invalidations.Position()
 	}
-	c.Begin(ctx, s, t.Table)
+	c.initCall(ctx, s, t.Table)
 	c.readPermissions = t.permissions(c.Began)
 	c.cached = c.cacheable && s.Tx == nil && !c.Options.Bypass
 	return c

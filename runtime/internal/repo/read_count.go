@@ -10,30 +10,30 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/statement"
 )
 
-var countKind = kind{needsPlan: true, statsIn: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Counts }}
+var countKind = entryKind{needsPlan: true, statsIn: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Counts }}
 
-// A countSource is the source of one entry, which every page and order of its filter shares.
+// A countSource is the [entrySource] of one entry, which every page and order of its filter shares.
 type countSource struct{ *model.Filter }
 
-func (countSource) kind() *kind { return &countKind }
+func (countSource) kind() *entryKind { return &countKind }
 
 // name begins with a zero, as no row's id does.
 func (n countSource) name() string { return string(n.AppendName([]byte{0, 'c'})) }
 
 func (n countSource) place(t *Table, name string) cache.Place {
-	return t.keys.List(name, t.Seeds(n.Conditions, nil))
+	return t.keys.PlaceOfList(name, t.Seeds(n.Conditions, nil))
 }
 
-func (n countSource) load(ctx context.Context, c *Read, run runner, _ []string) ([]cache.Result, error) {
+func (n countSource) load(ctx context.Context, c *Read, run runner, _ []string) ([]cache.LoadedValue, error) {
 	records, err := run(ctx, statement.Count(c.t.Model(), n.Filter))
 	if err != nil {
 		return nil, err
 	}
-	return countResult(records[0].Extras[0]), nil
+	return loadedCount(records[0].Extras[0]), nil
 }
 
-func countResult(count int64) []cache.Result {
-	return []cache.Result{{Value: strconv.FormatInt(count, 10)}}
+func loadedCount(count int64) []cache.LoadedValue {
+	return []cache.LoadedValue{{Value: strconv.FormatInt(count, 10)}}
 }
 
 // Count returns how many live rows match f.
@@ -41,8 +41,8 @@ func (c *Read) Count(ctx context.Context, f *model.Filter) (int64, error) {
 	if err := c.t.Invalid(f.Errs...); err != nil {
 		return 0, err
 	}
-	c.Confine(c.t.Model(), f)
-	r := c.from(countSource{f})
+	c.RestrictToTenant(c.t.Model(), f)
+	r := c.readerOf(countSource{f})
 	name := countSource{f}.name()
 	r.skipUnlessPaying(name)
 	defer r.settleCredit()

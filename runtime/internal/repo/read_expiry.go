@@ -21,12 +21,12 @@ const (
 
 // withExpiry returns value, with the moment that ends its trace if there is one.
 func withExpiry(value, trace string) (string, error) {
-	var places [][]*string
-	err := json.Unmarshal([]byte(trace), &places)
-	if err != nil || len(places) == 0 || len(places[len(places)-1]) != 1 {
+	var arrays [][]*string
+	err := json.Unmarshal([]byte(trace), &arrays)
+	if err != nil || len(arrays) == 0 || len(arrays[len(arrays)-1]) != 1 {
 		return "", errUntraceable
 	}
-	moment := places[len(places)-1][0]
+	moment := arrays[len(arrays)-1][0]
 	if moment == nil {
 		return value, nil
 	}

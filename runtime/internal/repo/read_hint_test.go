@@ -13,7 +13,7 @@ func TestAHintWeighsWhatItsSeedsTake(t *testing.T) {
 		goruntime.ReadMemStats(&stats)
 		return int(stats.HeapAlloc)
 	}
-	hints, weight := make([]hint, 200), 0
+	hints, weight := make([]parsedValue, 200), 0
 	before := heap()
 	for i := range hints {
 		place := &hints[i].place

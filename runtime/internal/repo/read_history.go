@@ -46,7 +46,7 @@ func (r reader) recall(name string) (past pastRead, known bool) {
 	return pastRead{refreshAt: uint32(bits), chances: uint8(bits >> chancesShift & chancesMask)}, true
 }
 
-func (r reader) record(name string, past pastRead) {
+func (r reader) setPastRead(name string, past pastRead) {
 	slot, fingerprint := r.slotOf(name)
 	slot.Store(fingerprint<<fingerprintShift | uint64(past.chances)<<chancesShift | uint64(past.refreshAt))
 }
@@ -63,7 +63,7 @@ func (r reader) remember(e *cache.Entry) {
 		next.chances = fullChances
 	}
 	if next != past {
-		r.record(e.Name, next)
+		r.setPastRead(e.Name, next)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/internal/cache"
 )
 
-// A kind says how the entries of some sources are kept, and where they are counted.
-type kind struct {
+// An entryKind says how the entries of some entry sources are kept, and where they are counted.
+type entryKind struct {
 	// byValue is true if they are named by a key or a unique value. Then a write removes the
 	// entry itself and not a seed, and they live for row_ttl and not list_ttl.
 	byValue bool
@@ -24,13 +24,13 @@ type kind struct {
 }
 
 // agree reports whether two values of k are the same answer.
-func (k *kind) agree(a, b string) bool {
+func (k *entryKind) agree(a, b string) bool {
 	return a == b || k.same != nil && k.same(a, b)
 }
 
 // A kindState is what a DB keeps for one query, or for one kind of entry of a table.
 type kindState struct {
-	*kind
+	*entryKind
 	readTotals
 	policy cache.Policy
 	payoff payoff
@@ -40,14 +40,14 @@ type kindState struct {
 	firstReadsHit atomic.Bool
 }
 
-func newKindState(k *kind) *kindState {
-	s := &kindState{kind: k, salt: rand.Uint64()}
+func newKindState(k *entryKind) *kindState {
+	s := &kindState{entryKind: k, salt: rand.Uint64()}
 	s.payoff.credit.Store(initialCredit)
 	return s
 }
 
 // stateOf returns what t keeps for a kind of entry, or nil if t is not cached.
-func (t *Table) stateOf(k *kind) *kindState {
+func (t *Table) stateOf(k *entryKind) *kindState {
 	if t.Cache == nil {
 		return nil
 	}

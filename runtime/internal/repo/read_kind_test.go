@@ -21,23 +21,23 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-var totalKind = kind{needsPlan: true, statsIn: countKind.statsIn}
+var totalKind = entryKind{needsPlan: true, statsIn: countKind.statsIn}
 
 // total is a kind of read that the package knows nothing of: the sum of a column.
 type total struct{ *model.Column }
 
-func (total) kind() *kind { return &totalKind }
+func (total) kind() *entryKind { return &totalKind }
 
 func (s total) place(t *Table, name string) cache.Place {
-	return t.keys.List(name, t.Seeds(nil, []*model.Column{s.Column}))
+	return t.keys.PlaceOfList(name, t.Seeds(nil, []*model.Column{s.Column}))
 }
 
-func (s total) load(ctx context.Context, c *Read, run runner, _ []string) ([]cache.Result, error) {
+func (s total) load(ctx context.Context, c *Read, run runner, _ []string) ([]cache.LoadedValue, error) {
 	records, err := run(ctx, statement.Statement{SQL: "SELECT sum(" + s.Quoted + ") FROM " + c.t.From})
 	if err != nil {
 		return nil, err
 	}
-	return countResult(records[0].Extras[0]), nil
+	return loadedCount(records[0].Extras[0]), nil
 }
 
 func TestANewKindOfReadNeedsOnlyItsSource(t *testing.T) {
@@ -55,7 +55,7 @@ func TestANewKindOfReadNeedsOnlyItsSource(t *testing.T) {
 	pool := testenv.Pool(t, url)
 	set := settings.Defaults[runtime.Event]("test:read", 4)
 	set.Logger, set.RedisTimeout = slog.New(slog.DiscardHandler), time.Minute
-	process, err := fleet.Open(ctx, pool, client, set.Cache, []*reach.Table{item})
+	process, err := fleet.Open(ctx, pool, client, set.CacheOptions, []*reach.Table{item})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ func TestANewKindOfReadNeedsOnlyItsSource(t *testing.T) {
 		t.Fatal(err)
 	}
 	sum := func() string {
-		value, err := table.Begin(ctx, s).from(total{score}).value(ctx, "\x00total")
+		value, err := table.StartRead(ctx, s).readerOf(total{score}).value(ctx, "\x00total")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -77,7 +77,7 @@ func TestANewKindOfReadNeedsOnlyItsSource(t *testing.T) {
 
 	one, _ := id.Format.Parse("1")
 	edit := statement.Update{Values: model.Values{Set: []model.Value{{Column: score, Field: codec.Field{Data: one}}}}}
-	if err := BeginWrite(ctx, s, table).Update(ctx, string(codec.Field{Data: one}.Append(nil)), edit, func([]Record) error { return nil }); err != nil {
+	if err := StartWrite(ctx, s, table).Update(ctx, string(codec.Field{Data: one}.Append(nil)), edit, func([]Record) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if got := sum(); got != "7" {

@@ -20,10 +20,10 @@ import (
 type Layout struct {
 	Statement *statement.Query
 
-	one      bool
-	fields   []*resultField
-	keyed    []*resultField // those of fields that are stored by key
-	identity string         // differs if anything here does
+	one         bool
+	fields      []*resultField
+	storedByKey []*resultField // those of fields that are stored by key
+	identity    string         // differs if anything here does
 }
 
 type resultField struct {
@@ -39,7 +39,7 @@ var undeclared = &model.Column{Format: codec.Opaque.Format}
 func newLayout(spec *model.QuerySpec, find func(string) *Table) Layout {
 	l := Layout{one: spec.One}
 	var columns []*model.Column
-	for _, r := range spec.Results {
+	for _, r := range spec.ResultFields {
 		f := &resultField{optional: r.Optional}
 		l.fields = append(l.fields, f)
 		if r.Column != nil {
@@ -63,7 +63,7 @@ func newLayout(spec *model.QuerySpec, find func(string) *Table) Layout {
 		columns = append(columns, selected...)
 		if r.Checked != nil {
 			f.checked = f.table.named(r.Checked)
-			l.keyed = append(l.keyed, f)
+			l.storedByKey = append(l.storedByKey, f)
 		}
 		l.identity += fmt.Sprintf("%x %q;", f.table.Shape(), r.Checked)
 	}
@@ -126,20 +126,20 @@ func (f *resultField) append(row []byte, values []codec.Field) []byte {
 }
 
 // replaceKeyed appends row, with what replace appends in place of each field that is stored
-// by key. replace is given the index of the field's part, and its data.
-func (l *Layout) replaceKeyed(out []byte, row string, replace func(out []byte, part int, data string) []byte) []byte {
+// by key. replace is given the field's index among those, and its data.
+func (l *Layout) replaceKeyed(out []byte, row string, replace func(out []byte, field int, data string) []byte) []byte {
 	start := len(out)
-	part := 0
+	field := 0
 	for _, f := range l.fields {
 		var value codec.Field
 		value, row, _ = codec.Cut(row)
 		if f.checked == nil || value.Null {
 			out = value.Append(out)
 		} else {
-			out = codec.Frame(replace(out, part, value.Data), len(out))
+			out = codec.Frame(replace(out, field, value.Data), len(out))
 		}
 		if f.checked != nil {
-			part++
+			field++
 		}
 	}
 	return codec.Frame(out, start)
@@ -150,13 +150,13 @@ func (l *Layout) encode(rows []string) string {
 	switch {
 	case l.one && len(rows) == 0:
 		return "" // a null marker, with its short life
-	case l.keyed != nil && len(rows) > runtime.MaxPageSize:
+	case l.storedByKey != nil && len(rows) > runtime.MaxPageSize:
 		return string(tooLong)
 	}
 	value := []byte{lastPage}
 	for _, row := range rows {
-		value = l.replaceKeyed(value, row, func(out []byte, part int, data string) []byte {
-			f := l.keyed[part]
+		value = l.replaceKeyed(value, row, func(out []byte, field int, data string) []byte {
+			f := l.storedByKey[field]
 			out = model.Project(out, data, f.table.Key)
 			return binary.BigEndian.AppendUint64(out, digestOf(data, f.checked))
 		})
@@ -165,55 +165,55 @@ func (l *Layout) encode(rows []string) string {
 }
 
 // parse is the [parser] of the query's results.
-func (l *Layout) parse(value string) *hint {
+func (l *Layout) parse(value string) *parsedValue {
 	if withoutExpiry(value) == string(tooLong) {
 		return nil
 	}
-	h := &hint{value: value, rows: splitRows(value), members: make([][]member, len(l.keyed))}
-	if l.keyed == nil {
-		return h
+	parsed := &parsedValue{value: value, rows: splitRows(value), members: make([][]member, len(l.storedByKey))}
+	if l.storedByKey == nil {
+		return parsed
 	}
 	type memberKey struct {
-		part int
-		id   string
+		field int
+		id    string
 	}
 	indexes := map[memberKey]int{}
 	var scratch []byte
-	for _, row := range h.rows {
-		scratch = l.replaceKeyed(scratch[:0], row, func(out []byte, part int, data string) []byte {
+	for _, row := range parsed.rows {
+		scratch = l.replaceKeyed(scratch[:0], row, func(out []byte, field int, data string) []byte {
 			id := data[:len(data)-digestSize]
-			index, seen := indexes[memberKey{part, id}]
+			index, seen := indexes[memberKey{field, id}]
 			if !seen {
-				index = len(h.members[part])
-				indexes[memberKey{part, id}] = index
+				index = len(parsed.members[field])
+				indexes[memberKey{field, id}] = index
 				digest := uint64At(data[len(id):])
-				h.members[part] = append(h.members[part], l.keyed[part].table.newMember(id, digest))
+				parsed.members[field] = append(parsed.members[field], l.storedByKey[field].table.newMember(id, digest))
 			}
-			h.uses = append(h.uses, index)
+			parsed.uses = append(parsed.uses, index)
 			return out
 		})
 	}
-	return h
+	return parsed
 }
 
 // withMembers returns the rows of a, with its members' rows in place of their keys.
 func (l *Layout) withMembers(a assembly) []string {
-	if l.keyed == nil {
+	if l.storedByKey == nil {
 		return a.rows
 	}
 	size := len(a.value)
 	for _, row := range a.memberRows {
 		size += len(row)
 	}
-	starts := make([]int, len(l.keyed)) // of each part, in memberRows
-	for part := 1; part < len(starts); part++ {
-		starts[part] = starts[part-1] + len(a.members[part-1])
+	starts := make([]int, len(l.storedByKey)) // of each field, in memberRows
+	for field := 1; field < len(starts); field++ {
+		starts[field] = starts[field-1] + len(a.members[field-1])
 	}
 	value := append(make([]byte, 0, size), lastPage)
 	uses := a.uses
 	for _, row := range a.rows {
-		value = l.replaceKeyed(value, row, func(out []byte, part int, _ string) []byte {
-			member := a.memberRows[starts[part]+uses[0]]
+		value = l.replaceKeyed(value, row, func(out []byte, field int, _ string) []byte {
+			member := a.memberRows[starts[field]+uses[0]]
 			uses = uses[1:]
 			return append(out, member...)
 		})

@@ -18,9 +18,9 @@ type List struct {
 	More  bool  // there are rows after these
 }
 
-// A listSource is a source whose values are encoded lists.
+// A listSource is an [entrySource] whose values are encoded lists.
 type listSource interface {
-	source
+	entrySource
 	// columns returns those that decide a list's members and their order.
 	columns() []*model.Column
 	// fetch is load for lists that will not be stored.
@@ -37,11 +37,11 @@ func (c *Read) narrowed(run runner, used []*model.Column) runner {
 
 // lists returns the lists called names.
 func (c *Read) lists(ctx context.Context, from listSource, names []string) ([]List, error) {
-	r := c.from(from)
+	r := c.readerOf(from)
 	if !c.cached {
-		return from.fetch(ctx, c, r.direct(), names)
+		return from.fetch(ctx, c, r.uncachedRunner(), names)
 	}
-	assembled, err := r.assemble(ctx, names, []part{{c.from(rowSource{}), from.columns()}}, c.t.parseList)
+	assembled, err := r.assemble(ctx, names, []memberField{{c.readerOf(rowSource{}), from.columns()}}, c.t.parseList)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (c *Read) lists(ctx context.Context, from listSource, names []string) ([]Li
 	var lacking []int
 	var lackingNames []string
 	for i, a := range assembled {
-		if a.hint != nil {
+		if a.parsedValue != nil {
 			found[i] = List{Rows: a.memberRows, Count: a.count, More: a.more}
 		} else {
 			lacking = append(lacking, i)
@@ -60,7 +60,7 @@ func (c *Read) lists(ctx context.Context, from listSource, names []string) ([]Li
 	if lacking == nil {
 		return found, nil
 	}
-	fetched, err := from.fetch(ctx, c, r.direct(), lackingNames)
+	fetched, err := from.fetch(ctx, c, r.uncachedRunner(), lackingNames)
 	for i, list := range fetched {
 		found[lacking[i]] = list
 	}
@@ -89,8 +89,8 @@ func (l List) encode(key, used []*model.Column) string {
 }
 
 // parseList is the [parser] of t's lists.
-func (t *Table) parseList(value string) *hint {
-	h := &hint{value: value, members: make([][]member, 1)}
+func (t *Table) parseList(value string) *parsedValue {
+	h := &parsedValue{value: value, members: make([][]member, 1)}
 	if value == "" {
 		return h
 	}

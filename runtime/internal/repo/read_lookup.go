@@ -14,11 +14,11 @@ import (
 )
 
 var (
-	lookupKind = kind{needsPlan: true, statsIn: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Lookups }}
-	uniqueKind = kind{byValue: true, needsPlan: true, statsIn: lookupKind.statsIn}
+	lookupKind = entryKind{needsPlan: true, statsIn: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Lookups }}
+	uniqueKind = entryKind{byValue: true, needsPlan: true, statsIn: lookupKind.statsIn}
 )
 
-// A lookupSource is the source of the lists of rows that have some values. A name is the
+// A lookupSource is the [entrySource] of the lists of rows that have some values. A name is the
 // lookup's prefix, and then the values.
 type lookupSource struct {
 	*model.Lookup
@@ -40,7 +40,7 @@ func (l lookupSource) name(key, id string) string {
 	return string(name)
 }
 
-func (l lookupSource) kind() *kind {
+func (l lookupSource) kind() *entryKind {
 	if l.Exact {
 		return &uniqueKind
 	}
@@ -50,7 +50,7 @@ func (l lookupSource) kind() *kind {
 func (l lookupSource) place(t *Table, name string) cache.Place {
 	id := strings.TrimPrefix(name, l.Prefix)
 	if l.Exact {
-		return t.keys.Entry(reach.Unique, l.Used, id)
+		return t.keys.PlaceByValue(reach.Unique, l.Used, id)
 	}
 	var conditions []model.Condition
 	for i, f := range model.Split(nil, id) {
@@ -58,7 +58,7 @@ func (l lookupSource) place(t *Table, name string) cache.Place {
 			conditions = append(conditions, model.Condition{Column: l.On[i].Column, Op: model.Eq, Operand: f.Data})
 		}
 	}
-	return t.keys.List(name, t.Seeds(conditions, l.Used))
+	return t.keys.PlaceOfList(name, t.Seeds(conditions, l.Used))
 }
 
 func (l lookupSource) columns() []*model.Column { return l.Used }
@@ -71,9 +71,9 @@ func (l lookupSource) fetch(ctx context.Context, c *Read, run runner, names []st
 	return c.fetchMatches(ctx, run, l.Lookup, ids)
 }
 
-func (l lookupSource) load(ctx context.Context, c *Read, run runner, names []string) ([]cache.Result, error) {
+func (l lookupSource) load(ctx context.Context, c *Read, run runner, names []string) ([]cache.LoadedValue, error) {
 	found, err := l.fetch(ctx, c, c.narrowed(run, l.Used), names)
-	results := make([]cache.Result, len(found))
+	results := make([]cache.LoadedValue, len(found))
 	for i, list := range found {
 		// A unique value that no row has is a null marker, with its short life.
 		if len(list.Rows) > 0 || !l.Exact {
@@ -108,7 +108,7 @@ func (r reader) admits(l *model.Lookup, id string) bool {
 
 // Find returns the session's live rows that l finds for each of ids, which may repeat.
 func (c *Read) Find(ctx context.Context, l *model.Lookup, ids []string) ([]List, error) {
-	if l.Confined {
+	if l.HasTenantPart {
 		for i, id := range ids {
 			if id != "" {
 				ids[i] = string(c.TenantField().Append([]byte(id)))
@@ -137,9 +137,9 @@ func (c *Read) find(ctx context.Context, l *model.Lookup, ids []string) ([]List,
 	if l.Secret && l.Exact {
 		from.ids = map[string]string{}
 	}
-	r := c.from(rowSource{})
+	r := c.readerOf(rowSource{})
 	if l != c.t.ByID {
-		r = c.from(from)
+		r = c.readerOf(from)
 	}
 
 	var names []string

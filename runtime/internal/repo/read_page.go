@@ -10,15 +10,15 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/statement"
 )
 
-var pageKind = kind{needsPlan: true, statsIn: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Lists }}
+var pageKind = entryKind{needsPlan: true, statsIn: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Lists }}
 
-// A pageSource is the source of one list.
+// A pageSource is the [entrySource] of one list.
 type pageSource struct{ *model.Page }
 
-func (pageSource) kind() *kind { return &pageKind }
+func (pageSource) kind() *entryKind { return &pageKind }
 
 func (p pageSource) place(t *Table, name string) cache.Place {
-	return t.keys.List(name, t.Seeds(p.Conditions, p.Used))
+	return t.keys.PlaceOfList(name, t.Seeds(p.Conditions, p.Used))
 }
 
 func (p pageSource) columns() []*model.Column { return p.Used }
@@ -46,13 +46,13 @@ func (p pageSource) query(ctx context.Context, c *Read, run runner, counted bool
 	return list, err
 }
 
-func (p pageSource) load(ctx context.Context, c *Read, run runner, _ []string) ([]cache.Result, error) {
+func (p pageSource) load(ctx context.Context, c *Read, run runner, _ []string) ([]cache.LoadedValue, error) {
 	run = c.narrowed(run, p.Used)
 	list, ok, err := p.shareCount(ctx, c, run)
 	if err == nil && !ok {
 		list, err = p.query(ctx, c, run, p.Counted)
 	}
-	return []cache.Result{{Value: list.encode(c.t.Key, p.Used)}}, err
+	return []cache.LoadedValue{{Value: list.encode(c.t.Key, p.Used)}}, err
 }
 
 // shareCount returns the page with its count from the cache, since counting is the
@@ -62,19 +62,19 @@ func (p pageSource) shareCount(ctx context.Context, c *Read, run runner) (list L
 	if !p.Counted {
 		return list, false, nil
 	}
-	counts := c.from(countSource{&p.Filter})
+	counts := c.readerOf(countSource{&p.Filter})
 	entries := []cache.Entry{{Name: countSource{&p.Filter}.name()}}
 	count := &entries[0]
 	counts.locate(count, nil, "")
 	counts.claimFirstReads(entries)
-	c.DB.Backend.Cache.Read(ctx, entries)
+	c.DB.Backend.Cache.ReadEntries(ctx, entries)
 
 	loaded := make(chan List, 1) // gets the page, if this call loads the count
 	if !count.Found() {
-		err = c.DB.Backend.Cache.Resolve(cache.WhileWanted(ctx), entries, func(ctx context.Context, _ []string) ([]cache.Result, error) {
+		err = c.DB.Backend.Cache.Resolve(cache.WhileWanted(ctx), entries, func(ctx context.Context, _ []string) ([]cache.LoadedValue, error) {
 			list, err := p.query(ctx, c, run, true)
 			loaded <- list
-			return countResult(list.Count), err
+			return loadedCount(list.Count), err
 		})
 	}
 	if err != nil || !count.Found() {
@@ -99,7 +99,7 @@ func (p pageSource) shareCount(ctx context.Context, c *Read, run runner) (list L
 
 // Page returns the rows of p.
 func (c *Read) Page(ctx context.Context, p *model.Page) (List, error) {
-	r := c.from(pageSource{p})
+	r := c.readerOf(pageSource{p})
 	name := p.Name()
 	r.skipUnlessPaying(name)
 	defer r.settleCredit()
@@ -118,7 +118,7 @@ func (c *Read) All(ctx context.Context, f model.Filter, yield func(row string) b
 		return err
 	}
 	c.noteMiss(&wholeTable)
-	c.Confine(c.t.Model(), &f)
+	c.RestrictToTenant(c.t.Model(), &f)
 	p := pageSource{&model.Page{Filter: f, Size: runtime.MaxPageSize, Used: c.t.Key}}
 	if c.t.Key == nil {
 		return c.Stream(ctx, statement.All(c.t.Model(), p.Page), func(r Record) (more bool) {

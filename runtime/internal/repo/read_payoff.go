@@ -46,7 +46,7 @@ func (r reader) skipUnlessPaying(name string) {
 		past.chances = fullChances
 		r.skipCache(&notPaying)
 	}
-	r.record(name, past)
+	r.setPastRead(name, past)
 }
 
 // settleCredit rewards or charges the kind of a call that has used the cache.

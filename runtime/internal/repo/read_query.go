@@ -19,7 +19,7 @@ type Query struct {
 	*model.QuerySpec
 	Layout
 
-	tables       []*Table // those of Reads
+	tables       []*Table // those of its dependencies
 	home         *Table   // it has the query's hints and copies, and counts its audits
 	useLocalTier bool     // the home's local tier is strict enough for all of the tables
 	prefix       string   // of its entries' names
@@ -44,7 +44,7 @@ func NewQuery(spec *model.QuerySpec, all []*Table, watch *fleet.CatalogWatcher) 
 		q.Statement.Unprepare(q.home.db.Pool.Config().ConnConfig)
 	}
 	schema := reach.Schema{}
-	for _, r := range spec.Reads {
+	for _, r := range spec.Dependencies {
 		t := find(r.Table)
 		schema[t.Name] = t.Table
 		if !slices.Contains(q.tables, t) {
@@ -98,9 +98,9 @@ func (q *Query) setPolicy(cached []*Table) {
 	}
 }
 
-// Begin starts a call. It may use only those parts of the cache that a read of each of its tables could.
-func (q *Query) Begin(ctx context.Context, s Session) *Read {
-	c := q.home.Begin(ctx, s)
+// StartRead starts a call. It may use only those parts of the cache that a read of each of its tables could.
+func (q *Query) StartRead(ctx context.Context, s Session) *Read {
+	c := q.home.StartRead(ctx, s)
 	c.Table = nil
 	// The home table's permissions are replaced by the widest, which each table below narrows.
 	c.readPermissions = readPermissions{

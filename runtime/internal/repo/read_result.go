@@ -14,23 +14,23 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/statement"
 )
 
-var queryKind = kind{needsPlan: true, countsCalls: true, same: sameRows}
+var queryKind = entryKind{needsPlan: true, countsCalls: true, same: sameRows}
 
-// A querySource is the source of one entry: what a query gives for some arguments.
+// A querySource is the [entrySource] of one entry: what a query gives for some arguments.
 type querySource struct {
 	*Query
-	args    []model.Value
-	version string // a digest of the definitions that the query assumes
-	session string // a digest of the time zone and the formats, if the result follows them
+	args           []model.Value
+	version        string // a digest of the definitions that the query assumes
+	settingsDigest string // a digest of the time zone and the formats, if the result follows them
 }
 
-func (querySource) kind() *kind { return &queryKind }
+func (querySource) kind() *entryKind { return &queryKind }
 
 // name returns the entry's name. variant sets apart results of the same arguments whose rows are written differently.
 func (q querySource) name(variant string) string {
 	name := append(make([]byte, 0, 128), q.prefix...)
 	name = append(name, q.version...)
-	name = append(name, q.session...)
+	name = append(name, q.settingsDigest...)
 	name = append(name, variant...)
 	name = append(name, ' ')
 	start := len(name)
@@ -44,7 +44,7 @@ func (q querySource) name(variant string) string {
 }
 
 func (q querySource) place(t *Table, name string) cache.Place {
-	return t.db.Backend.Keys.Query(name, q.seeds.Known(q.args), q.seeds.TracedTables(q.args))
+	return t.db.Backend.Keys.PlaceOfResult(name, q.seeds.ArgumentSeeds(q.args), q.seeds.TracedTables(q.args))
 }
 
 // fetch runs s, which is the query's SQL in one of its forms. It fails unless the query is
@@ -57,16 +57,18 @@ func (q querySource) fetch(ctx context.Context, run runner, s statement.Statemen
 	return records, q.assumptions.ConfirmTenants(ctx)
 }
 
-func (q querySource) load(ctx context.Context, _ *Read, run runner, _ []string) ([]cache.Result, error) {
+func (q querySource) load(ctx context.Context, _ *Read, run runner, _ []string) ([]cache.LoadedValue, error) {
 	traced := q.Expires || q.seeds.IsTraced(q.args) // the moment of expiry comes in the trace too
 	var s statement.Statement
 	if traced {
-		s = q.Statement.Traced(q.args)
+		s = q.Statement.WithTrace(q.args)
 	} else {
 		s = q.Statement.With(q.args)
 	}
 	if q.Localized {
-		s.Check = func(ctx context.Context, conn *pgx.Conn) error { return q.sessions.Confirm(ctx, conn, q.session) }
+		s.Check = func(ctx context.Context, conn *pgx.Conn) error {
+			return q.sessions.Confirm(ctx, conn, q.settingsDigest)
+		}
 	}
 	records, err := q.fetch(ctx, run, s)
 	if traced && refused(err) {
@@ -93,7 +95,7 @@ func (q querySource) load(ctx context.Context, _ *Read, run runner, _ []string) 
 	if q.Expires {
 		value, err = withExpiry(value, trace)
 	}
-	return []cache.Result{{Value: value, LateSeeds: lateSeeds}}, err
+	return []cache.LoadedValue{{Value: value, LateSeeds: lateSeeds}}, err
 }
 
 // errUntraceable is the error for a query whose traced SQL has failed, where its own might not.
@@ -127,11 +129,11 @@ func (q querySource) cutTrace(records []Record) (own []Record, trace string) {
 
 // tracedSeeds returns the late seeds for a trace, as PostgreSQL wrote it.
 func (q querySource) tracedSeeds(text string) ([]reach.Cell, error) {
-	trace, err := q.seeds.Trace(text)
+	trace, err := q.seeds.ParseTrace(text)
 	if err != nil {
 		return nil, errUntraceable
 	}
-	seeds, widened := q.seeds.Traced(q.args, trace)
+	seeds, widened := q.seeds.TracedSeeds(q.args, trace)
 	if widened {
 		q.state.widened.Add(1)
 	}
@@ -143,7 +145,7 @@ func (c *Read) Result(ctx context.Context, q *Query, args []model.Value) ([]stri
 	version, _ := c.CatalogVersion(q) // this clears c.cached if the query's assumptions do not stand
 	from := querySource{Query: q, args: args, version: version}
 	if q.Localized {
-		from.session = q.sessions.Session()
+		from.settingsDigest = q.sessions.SettingsDigest()
 	}
 	r := reader{c, from, q.state}
 	defer c.tallyCall(q.state)
@@ -164,7 +166,7 @@ func (c *Read) Result(ctx context.Context, q *Query, args []model.Value) ([]stri
 			return rows, err
 		}
 	}
-	records, err := from.fetch(ctx, r.direct(), q.Statement.With(args))
+	records, err := from.fetch(ctx, r.uncachedRunner(), q.Statement.With(args))
 	if err != nil {
 		return nil, err
 	}
@@ -175,19 +177,19 @@ var assumptionsChanged = unavailable("the database is not known to be as hotrepo
 
 // cachedRows returns the rows of q's result called name, or false if the cache cannot give them.
 func (r reader) cachedRows(ctx context.Context, q *Query, name string) (rows []string, ok bool, err error) {
-	parts := make([]part, len(q.keyed))
-	for i, f := range q.keyed {
-		call := f.table.Begin(ctx, r.Session)
+	fields := make([]memberField, len(q.storedByKey))
+	for i, f := range q.storedByKey {
+		call := f.table.StartRead(ctx, r.Session)
 		defer r.absorb(&call.Call)
-		parts[i] = part{call.from(rowSource{}), f.checked}
+		fields[i] = memberField{call.readerOf(rowSource{}), f.checked}
 	}
-	found, err := r.assemble(ctx, []string{name}, parts, q.parse)
+	found, err := r.assemble(ctx, []string{name}, fields, q.parse)
 	if err != nil {
 		return nil, false, err
 	}
 	result := found[0]
-	assembled := result.hint != nil
-	if !assembled || !r.ownsMembers(result, parts) {
+	assembled := result.parsedValue != nil
+	if !assembled || !r.ownsMembers(result, fields) {
 		return nil, false, nil
 	}
 	return q.withMembers(result), true, nil
@@ -195,12 +197,12 @@ func (r reader) cachedRows(ctx context.Context, q *Query, name string) (rows []s
 
 // ownsMembers reports whether the members of a are all the session's. A row may have been read
 // later than the result, by when its key was another tenant's.
-func (r reader) ownsMembers(a assembly, parts []part) bool {
+func (r reader) ownsMembers(a assembly, fields []memberField) bool {
 	if r.Tenant == nil {
 		return true
 	}
 	rows := a.memberRows
-	for i, p := range parts {
+	for i, p := range fields {
 		for _, row := range rows[:len(a.members[i])] {
 			if !r.Owns(p.rows.t.Model(), row) {
 				return false

@@ -12,29 +12,31 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/statement"
 )
 
-var rowKind = kind{byValue: true, statsIn: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Rows }}
+var rowKind = entryKind{byValue: true, statsIn: func(s *runtime.TableStats) *runtime.ReadStats { return &s.Rows }}
 
-// rowSource is the source of rows, whose names are their ids.
+// rowSource is the [entrySource] of rows, whose names are their ids.
 type rowSource struct{}
 
-func (rowSource) kind() *kind { return &rowKind }
+func (rowSource) kind() *entryKind { return &rowKind }
 
-func (rowSource) place(t *Table, id string) cache.Place { return t.keys.Entry(reach.Row, t.Key, id) }
+func (rowSource) place(t *Table, id string) cache.Place {
+	return t.keys.PlaceByValue(reach.Row, t.Key, id)
+}
 
-func (rowSource) load(ctx context.Context, c *Read, run runner, ids []string) ([]cache.Result, error) {
+func (rowSource) load(ctx context.Context, c *Read, run runner, ids []string) ([]cache.LoadedValue, error) {
 	found, err := c.fetchMatches(ctx, run, c.t.ByID, ids)
-	results := make([]cache.Result, len(found))
+	loaded := make([]cache.LoadedValue, len(found))
 	for i, list := range found {
 		if len(list.Rows) > 0 {
-			results[i].Value = list.Rows[0]
+			loaded[i].Value = list.Rows[0]
 		}
 	}
-	return results, err
+	return loaded, err
 }
 
 // Row returns the live row that has id, or "". A row is live unless it is soft-deleted.
 func (c *Read) Row(ctx context.Context, id string) (string, error) {
-	r := c.from(rowSource{})
+	r := c.readerOf(rowSource{})
 	if !r.admits(c.t.ByID, id) {
 		return "", nil
 	}

@@ -35,14 +35,14 @@ func (db *DB) pinStyles(b *pgx.Batch, columns []*model.Column) {
 	}
 }
 
-// A sender is a connection or a transaction.
-type sender interface {
+// A connOrTx is a connection or a transaction.
+type connOrTx interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
 }
 
 // sendStatement runs s, and passes its rows to read.
-func (c *Call) sendStatement(ctx context.Context, to sender, s statement.Statement, read func(pgx.Rows) error) error {
+func (c *Call) sendStatement(ctx context.Context, to connOrTx, s statement.Statement, read func(pgx.Rows) error) error {
 	if !c.DB.styled(s.Columns) {
 		return sendQuery(ctx, to, s, read)
 	}
@@ -70,7 +70,7 @@ func withoutOptions(args []any) []any {
 }
 
 // sendApart is sendStatement for a statement that cannot share a batch with pinSQL.
-func (c *Call) sendApart(ctx context.Context, to sender, s statement.Statement, read func(pgx.Rows) error) error {
+func (c *Call) sendApart(ctx context.Context, to connOrTx, s statement.Statement, read func(pgx.Rows) error) error {
 	b := &pgx.Batch{}
 	if c.Tx == nil {
 		b.BeginTx(pgx.TxOptions{})
@@ -92,7 +92,7 @@ func (c *Call) sendApart(ctx context.Context, to sender, s statement.Statement, 
 	return own.Commit(ctx)
 }
 
-func sendQuery(ctx context.Context, to sender, s statement.Statement, read func(pgx.Rows) error) error {
+func sendQuery(ctx context.Context, to connOrTx, s statement.Statement, read func(pgx.Rows) error) error {
 	rows, err := to.Query(ctx, s.SQL, s.Sent()...)
 	if err != nil {
 		return err

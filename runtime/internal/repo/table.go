@@ -25,7 +25,7 @@ type Limits struct {
 }
 
 // NewLimits allows so many loads at once and so much memory, and audits a share of calls.
-func NewLimits(loads int, memory settings.Memory, auditShare float64) *Limits {
+func NewLimits(loads int, memory settings.MemoryBytes, auditShare float64) *Limits {
 	forHistory := memory.ForHints() / 32
 	return &Limits{
 		auditShare: auditShare,

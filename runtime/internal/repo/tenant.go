@@ -38,9 +38,9 @@ func (s Session) TenantFor(t *model.Table) *model.Value {
 	return &model.Value{Column: t.Tenant, Field: s.TenantField()}
 }
 
-// Confine adds to f the condition that a row of t is the session's. Without a tenant, it
+// RestrictToTenant adds to f the condition that a row of t is the session's. Without a tenant, it
 // is a session of AllTenants.
-func (s Session) Confine(t *model.Table, f *model.Filter) {
+func (s Session) RestrictToTenant(t *model.Table, f *model.Filter) {
 	if t.Tenant != nil && s.Tenant != nil {
 		owned := model.Condition{Column: t.Tenant, Op: model.Eq, Operand: string(s.Tenant.Field)}
 		f.Conditions = slices.Insert(slices.Clip(f.Conditions), 0, owned)

@@ -19,7 +19,7 @@ func Transact(ctx context.Context, s Session, options runtime.TxOptions, f func(
 	if err != nil {
 		return err
 	}
-	err = BeginWrite(ctx, s, nil).AwaitSpareConn(ctx)
+	err = StartWrite(ctx, s, nil).AwaitSpareConn(ctx)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func transactOnce(ctx context.Context, s Session, isolation pgx.TxIsoLevel, f fu
 	if err != nil {
 		return err
 	}
-	s.Tx = &Tx{PG: pg, Changeset: &fleet.Changeset{}, Confined: s.Tenant != nil}
+	s.Tx = &Tx{PG: pg, Changeset: &fleet.Changeset{}, BegunByTenant: s.Tenant != nil}
 	err = s.DB.holdingConn(func() error { return f(s.Tx) })
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func Savepoint(ctx context.Context, tx *Tx, f func(*Tx) error) (err error) {
 			tx.Changeset.Written = written // the rest was rolled back, so the triggers will not report it
 		}
 	}()
-	if err := f(&Tx{PG: pg, Changeset: tx.Changeset, Confined: tx.Confined}); err != nil {
+	if err := f(&Tx{PG: pg, Changeset: tx.Changeset, BegunByTenant: tx.BegunByTenant}); err != nil {
 		return err
 	}
 	// pgx would not roll back to a savepoint that it had failed to release.
@@ -88,7 +88,7 @@ func Savepoint(ctx context.Context, tx *Tx, f func(*Tx) error) (err error) {
 
 // Commit commits the transaction of s, and rolls it back if that fails.
 func Commit(ctx context.Context, s Session) (err error) {
-	c := BeginWrite(ctx, s, nil)
+	c := StartWrite(ctx, s, nil)
 	defer c.End(ctx, "Commit", "", &err)
 	defer RollBack(ctx, s.Tx.PG)
 	c.noteSource(runtime.SourceDatabase)

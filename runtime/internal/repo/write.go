@@ -26,11 +26,11 @@ type Write struct {
 	outcome    fleet.Outcome   // of its COMMIT
 }
 
-// BeginWrite starts a call. t is nil for a commit or a query.
-func BeginWrite(ctx context.Context, s Session, t *Table) *Write {
+// StartWrite starts a call. t is nil for a commit or a query.
+func StartWrite(ctx context.Context, s Session, t *Table) *Write {
 	// Only READ COMMITTED lets a statement see the row that the one before it has locked.
 	c := &Write{t: t, isolation: pgx.ReadCommitted}
-	c.Begin(ctx, s, nil)
+	c.initCall(ctx, s, nil)
 	if t != nil {
 		c.Table = t.Table
 		c.tenant = s.TenantFor(t.Model())
@@ -41,7 +41,7 @@ func BeginWrite(ctx context.Context, s Session, t *Table) *Write {
 // End waits until no process can serve what the call has replaced, and then does as [Call.End].
 func (c *Write) End(ctx context.Context, verb, noun string, err *error) {
 	c.outcome.Wait(ctx)
-	c.Reached = c.outcome.Cells
+	c.Reached = c.outcome.Keys
 	c.Call.End(ctx, verb, noun, err)
 }
 

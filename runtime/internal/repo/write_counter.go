@@ -159,7 +159,7 @@ func (cs *counters) withdraw(inc *increment) (was stage) {
 	if was == stageWaiting {
 		inc.stage = stageWithdrawn
 	}
-	if inc.batch != nil && !slices.ContainsFunc(inc.batch.members, (*increment).wanted) {
+	if inc.batch != nil && !slices.ContainsFunc(inc.batch.increments, (*increment).wanted) {
 		inc.batch.cancel()
 	}
 	return was
@@ -194,10 +194,10 @@ func (cs *counters) nextBatch(group string, again []*increment) *incrementBatch 
 		return nil
 	}
 	n := min(len(all), maxCombined)
-	b := &incrementBatch{counters: cs, members: all[:n:n]}
+	b := &incrementBatch{counters: cs, increments: all[:n:n]}
 	cs.waiting[group] = all[n:]
 	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(all[0].ctx))
-	for _, inc := range b.members {
+	for _, inc := range b.increments {
 		inc.batch = b
 	}
 	return b

@@ -19,7 +19,7 @@ func queueSettings(b *pgx.Batch, s Session) {
 	} else if s.Tx.Changeset.Joined {
 		fleet.QueueJoinNews(b)
 	}
-	if s.Tenant != nil && (s.Tx == nil || !s.Tx.Confined) {
+	if s.Tenant != nil && (s.Tx == nil || !s.Tx.BegunByTenant) {
 		b.Queue(confineSQL, tenantSetting(s))
 	}
 }
@@ -33,7 +33,7 @@ func queueResetSettings(b *pgx.Batch, s Session) {
 }
 
 // tenantInSharedTx reports whether s is a tenant's, in a transaction that is not.
-func tenantInSharedTx(s Session) bool { return s.Tenant != nil && s.Tx != nil && !s.Tx.Confined }
+func tenantInSharedTx(s Session) bool { return s.Tenant != nil && s.Tx != nil && !s.Tx.BegunByTenant }
 
 // tenantSetting returns the value of hotrepo.tenant: "=" and then the tenant of s, or "!" if
 // that is a value which no row can have.

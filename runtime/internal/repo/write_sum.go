@@ -15,20 +15,20 @@ import (
 // their order.
 type incrementBatch struct {
 	*counters
-	members []*increment
-	ctx     context.Context // it ends when none of their callers is waiting
-	cancel  context.CancelFunc
+	increments []*increment
+	ctx        context.Context // it ends when none of their callers is waiting
+	cancel     context.CancelFunc
 }
 
-// write commits the batch, or else leaves each member to its caller. If one was withdrawn
-// before COMMIT, it does neither, and returns the members for another try.
+// write commits the batch, or else leaves each increment to its caller. If one was withdrawn
+// before COMMIT, it does neither, and returns the increments for another try.
 func (b *incrementBatch) write(id string) (again []*increment) {
 	defer b.cancel()
-	first := b.members[0]
-	c := BeginWrite(b.ctx, first.Session, first.t)
+	first := b.increments[0]
+	c := StartWrite(b.ctx, first.Session, first.t)
 	t := c.Table.Model()
 	u := b.sum()
-	u.Match = statement.ByID(t, id)
+	u.Selector = statement.ByID(t, id)
 	u.Tenant = c.tenant
 	err := c.transact(b.ctx, func() error {
 		// A trigger that is too new for the table's traits must see each increment too.
@@ -50,9 +50,9 @@ func (b *incrementBatch) write(id string) (again []*increment) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if errors.Is(err, errWithdrawn) {
-		return slices.Clone(b.members)
+		return slices.Clone(b.increments)
 	}
-	for _, inc := range b.members {
+	for _, inc := range b.increments {
 		inc.alone = err != nil && !errors.Is(err, runtime.ErrCommitUnknown)
 		if !inc.alone {
 			inc.batchOutcome = c.outcome
@@ -64,15 +64,15 @@ func (b *incrementBatch) write(id string) (again []*increment) {
 	return nil
 }
 
-// sum returns the one update that does what all the members would.
+// sum returns the one update that does what all the increments would.
 func (b *incrementBatch) sum() statement.Update {
-	u := statement.Update{Values: model.Values{Deltas: slices.Clone(b.members[0].deltas)}}
-	if b.members[0].Table.Version != nil {
-		u.Times = len(b.members)
+	u := statement.Update{Values: model.Values{Deltas: slices.Clone(b.increments[0].deltas)}}
+	if b.increments[0].Table.Version != nil {
+		u.Times = len(b.increments)
 	}
 	for i := range u.Deltas {
 		var total int64
-		for _, inc := range b.members {
+		for _, inc := range b.increments {
 			total += integer(inc.deltas[i].Data)
 		}
 		u.Deltas[i].Data = integerField(total)
@@ -80,7 +80,7 @@ func (b *incrementBatch) sum() statement.Update {
 	return u
 }
 
-// share gives each member the row as its own increment left it, working back from the last.
+// share gives each increment the row as it stood just after that one, working back from the last.
 func (b *incrementBatch) share(t *model.Table, last string) (err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -97,7 +97,7 @@ func (b *incrementBatch) share(t *model.Table, last string) (err error) {
 	undo := func(c *model.Column, by int64) {
 		fields[c.Index].Data = integerField(integer(fields[c.Index].Data) - by)
 	}
-	for _, inc := range slices.Backward(b.members) {
+	for _, inc := range slices.Backward(b.increments) {
 		row = row[:0]
 		for _, f := range fields {
 			row = f.Append(row)
@@ -119,22 +119,22 @@ func (b *incrementBatch) share(t *model.Table, last string) (err error) {
 	return nil
 }
 
-// confirm comes just before COMMIT. After it, no member can be withdrawn.
+// confirm comes just before COMMIT. After it, no increment can be withdrawn.
 func (b *incrementBatch) confirm() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.allWanted() {
 		return errWithdrawn
 	}
-	for _, inc := range b.members {
+	for _, inc := range b.increments {
 		inc.stage = stageCommitting
 	}
 	return nil
 }
 
-// allWanted reports whether every member's caller is still waiting.
+// allWanted reports whether every increment's caller is still waiting.
 func (b *incrementBatch) allWanted() bool {
-	return !slices.ContainsFunc(b.members, func(inc *increment) bool { return !inc.wanted() })
+	return !slices.ContainsFunc(b.increments, func(inc *increment) bool { return !inc.wanted() })
 }
 
 var (

@@ -31,7 +31,7 @@ var errUnwritten = errors.New("the statement wrote no row")
 // whatever its triggers did, and lockAndUpdate finds out. The caller's transaction cannot be
 // rolled back, so there lockAndUpdate goes first.
 func (c *Write) updateByID(ctx context.Context, id string, u statement.Update, receive Receiver) error {
-	u.Match = statement.ByID(c.Table.Model(), id)
+	u.Selector = statement.ByID(c.Table.Model(), id)
 	if c.Tx == nil && u.Writes() && !u.NoWait {
 		err := c.transact(ctx, func() error {
 			written, err := c.update(ctx, u)
@@ -99,7 +99,7 @@ func (c *Write) RemoveMany(ctx context.Context, ids []string) (int64, error) {
 	}
 	var removed []Record
 	err := c.transact(ctx, func() (err error) {
-		removed, err = c.update(ctx, statement.Update{Action: statement.Remove, Match: statement.ByIDs(c.Table.Model(), ids)})
+		removed, err = c.update(ctx, statement.Update{Action: statement.Remove, Selector: statement.ByIDs(c.Table.Model(), ids)})
 		return err
 	})
 	if err != nil {

@@ -39,8 +39,8 @@ func (c *Write) upsert(ctx context.Context, l *model.Lookup, add, edit model.Val
 		key.Set = append(slices.Clip(add.Set), model.Value{Column: t.Tenant, Field: c.tenant.Field})
 	}
 	// Looking first spares the table's sequence, which even a refused insert draws on.
-	u := statement.Update{Match: statement.ByValues(l, key), Values: edit}
-	if u.Match != nil {
+	u := statement.Update{Selector: statement.ByValues(l, key), Values: edit}
+	if u.Selector != nil {
 		restored, err := c.editExisting(ctx, l, u, add, receive)
 		if !errors.Is(err, runtime.ErrNotFound) {
 			return restored, err
@@ -59,7 +59,7 @@ func (c *Write) upsert(ctx context.Context, l *model.Lookup, add, edit model.Val
 	repeatsKey := func(v model.Value) bool {
 		return v.Exact() && slices.Contains(l.On, model.Part{Column: v.Column}) && slices.Contains(add.Set, v)
 	}
-	u.Match = statement.InTheWay
+	u.Selector = statement.InTheWay
 	u.Set = slices.DeleteFunc(slices.Clone(u.Set), repeatsKey)
 	restored, err := c.editExisting(ctx, l, u, add, receive)
 	if !errors.Is(err, runtime.ErrNotFound) {
@@ -76,7 +76,7 @@ func (c *Write) editExisting(ctx context.Context, l *model.Lookup, u statement.U
 	if !errors.Is(err, runtime.ErrNotFound) || l != c.Table.ByID || c.Table.Deleted == nil {
 		return false, err
 	}
-	restore := statement.Update{Action: statement.Restore, Match: u.Match}
+	restore := statement.Update{Action: statement.Restore, Selector: u.Selector}
 	restore.Set = slices.DeleteFunc(slices.Clone(add.Set), func(v model.Value) bool { return slices.Contains(c.Table.Key, v.Column) })
 	return true, c.lockAndUpdate(ctx, restore, receive)
 }

@@ -18,37 +18,37 @@ import (
 
 // Open holds the options of Open.
 type Open[E any] struct {
-	Cache
+	CacheOptions
 	MaxLoads  int
 	Audit     float64
 	Observers []func(context.Context, E)
 }
 
-// Cache holds the options that set up the cache.
-type Cache struct {
+// CacheOptions holds the options that set up the cache.
+type CacheOptions struct {
 	Prefix       string
 	Logger       *slog.Logger
 	RedisTimeout time.Duration
 	LoadTimeout  time.Duration
-	MemoryLimit  Memory
+	MemoryLimit  MemoryBytes
 	Shards       map[string]*redis.Client
 	NoWriteWait  bool
 	StaleIfDown  time.Duration
 	Secured      []string // the tables to cache in spite of row-level security
 }
 
-// Memory is the bytes that one DB may keep.
-type Memory int
+// MemoryBytes is the bytes that one DB may keep.
+type MemoryBytes int
 
 // ForHints returns the part that is for remembering which rows each list had.
-func (m Memory) ForHints() int { return int(m / 4) }
+func (m MemoryBytes) ForHints() int { return int(m / 4) }
 
 // ForValues returns the rest. It is for the in-memory cache or else the local tiers, as no DB has both.
-func (m Memory) ForValues() int { return int(m) - m.ForHints() }
+func (m MemoryBytes) ForValues() int { return int(m) - m.ForHints() }
 
 // Defaults returns the settings of an Open with no options, on a pool of the given size.
 func Defaults[E any](prefix string, poolSize int) *Open[E] {
-	return &Open[E]{MaxLoads: max(1, poolSize*3/4), Cache: Cache{
+	return &Open[E]{MaxLoads: max(1, poolSize*3/4), CacheOptions: CacheOptions{
 		Prefix: prefix, Logger: slog.Default(), RedisTimeout: 100 * time.Millisecond, LoadTimeout: 30 * time.Second, MemoryLimit: 64 << 20,
 	}}
 }
@@ -72,15 +72,15 @@ func (s *Open[E]) Check() error {
 	return fmt.Errorf("the audit's share is %v, and must be from 0 to 1", s.Audit)
 }
 
-// Row holds the options of a call on one row.
-type Row struct {
+// RowOptions holds the options of a call on one row.
+type RowOptions struct {
 	Version *int64
 	NoWait  bool
 }
 
-// Call is what a context says about the calls made with it. It is one value so
+// CallOptions is what a context says about the calls made with it. It is one value so
 // that a read walks the context once.
-type Call[E any] struct {
+type CallOptions[E any] struct {
 	Actor     any
 	Bypass    bool
 	Observers []func(context.Context, E)
@@ -89,12 +89,12 @@ type Call[E any] struct {
 type callKey struct{}
 
 // CallOf returns what ctx says.
-func CallOf[E any](ctx context.Context) Call[E] {
-	call, _ := ctx.Value(callKey{}).(Call[E])
+func CallOf[E any](ctx context.Context) CallOptions[E] {
+	call, _ := ctx.Value(callKey{}).(CallOptions[E])
 	return call
 }
 
 // Into returns a context that says c.
-func (c Call[E]) Into(ctx context.Context) context.Context {
+func (c CallOptions[E]) Into(ctx context.Context) context.Context {
 	return context.WithValue(ctx, callKey{}, c)
 }

@@ -51,7 +51,7 @@ local function claim(keys, cells, token, nonce, ttl, seedTTL)
   end
 end
 
--- A wide seed is longer than any other. An extension is a SET, for a full Redis to refuse.
+-- A release log is longer than any other. An extension is a SET, for a full Redis to refuse.
 local function take(keys, cells, nonce, ttl)
   local life = longer(ttl)
   for i, cell in ipairs(cells) do

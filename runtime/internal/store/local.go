@@ -110,7 +110,7 @@ func (t *LocalTier) Outlives(ctx context.Context, c *Copy) bool {
 // later fence is in the log. A load's late seeds are seen only after its caller has the
 // value, which is therefore not copied until [cache.Entry.OnValidated] gives it as a hit.
 func (t *LocalTier) Keep(e *cache.Entry, position LogPosition) {
-	if e.Tracing != nil && e.State != cache.Hit {
+	if e.Late != nil && e.State != cache.Hit {
 		return
 	}
 	now := task.Now()
@@ -133,7 +133,7 @@ func (t *LocalTier) Keep(e *cache.Entry, position LogPosition) {
 	c.dependOn(e.Key)
 	c.dependOn(e.Seeds...)
 	c.dependOn(e.LateSeeds()...)
-	text := len(e.Key) + len(e.Name) + len(e.Value) + len(e.Trace()) + (len(c.keys)-1)*bytesPerSeed
+	text := len(e.Key) + len(e.Name) + len(e.Value) + len(e.PackedLateSeeds()) + (len(c.keys)-1)*bytesPerSeed
 	c.bytes = int64(bytesPerCopy + t.decoded + text + text/8) // Go rounds an allocation up
 	t.held.add(hash, c)
 }

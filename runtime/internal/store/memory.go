@@ -72,8 +72,8 @@ func (s *Memory) apply(op cache.Op, now time.Duration, answers []string) []strin
 		s.claim(op, now)
 	case cache.Take:
 		s.take(op, now)
-	case cache.Note:
-		s.note(op, now)
+	case cache.LogReleases:
+		s.logReleases(op, now)
 		answers = append(answers, "")
 	case cache.Fill:
 		s.fill(op, now)
@@ -81,7 +81,7 @@ func (s *Memory) apply(op cache.Op, now time.Duration, answers []string) []strin
 		answers = append(answers, s.ensureSeed(op, now))
 	default:
 		for _, key := range op.Keys {
-			answers = append(answers, s.fence(op, key, now))
+			answers = append(answers, s.fenceOrRelease(op, key, now))
 		}
 	}
 	return answers
@@ -124,7 +124,7 @@ func (s *Memory) take(op cache.Op, now time.Duration) {
 		if cache.IsFenced(seed.cell) {
 			continue
 		}
-		if !cache.IsWideSeed(seed.cell) { // IsWideSeed is true of a plain seed too
+		if !cache.IsSeedOrReleaseLog(seed.cell) {
 			seed = memoryCell{cell: string([]byte{cache.TagSeed}) + s.mint(op.Value)}
 		}
 		if seed.expires < now+op.SeedTTL { // a little longer spares the next readers this
@@ -133,14 +133,14 @@ func (s *Memory) take(op cache.Op, now time.Duration) {
 	}
 }
 
-func (s *Memory) note(op cache.Op, now time.Duration) {
-	wide := s.get(op.Keys[0], now)
-	if op.Value == "" || !cache.IsWideSeed(wide.cell) {
+func (s *Memory) logReleases(op cache.Op, now time.Duration) {
+	log := s.get(op.Keys[0], now)
+	if op.Value == "" || !cache.IsSeedOrReleaseLog(log.cell) {
 		s.cells.Invalidate(op.Keys[0])
 		return
 	}
-	wide.cell = cache.Noted(wide.cell, op)
-	s.cells.Set(op.Keys[0], wide)
+	log.cell = cache.AppendToReleaseLog(log.cell, op)
+	s.cells.Set(op.Keys[0], log)
 }
 
 func (s *Memory) fill(op cache.Op, now time.Duration) {
@@ -170,8 +170,8 @@ func (s *Memory) ensureSeed(op cache.Op, now time.Duration) string {
 	return cache.Token(seed.cell)
 }
 
-// fence applies any other op of a writer to one key, and returns the answer.
-func (s *Memory) fence(op cache.Op, key string, now time.Duration) string {
+// fenceOrRelease applies any other op of a writer to one key, and returns the answer.
+func (s *Memory) fenceOrRelease(op cache.Op, key string, now time.Duration) string {
 	old := s.get(key, now)
 	next := memoryCell{cell: string([]byte{cache.TagFence}), expires: now + cache.FenceTTL}
 	answer := "lost"

@@ -42,8 +42,8 @@ const (
 func NewRedis(servers Servers, channel string, timeout time.Duration, logger *slog.Logger, tasks *task.Group) *Redis {
 	s := &Redis{Servers: servers, channel: channel, sender: rand.Text(), timeout: timeout, logger: logger, tasks: tasks}
 	scripts := [laneCount]*script{
-		loadLane:  newScript(loadSource),
-		writeLane: newScript(writeSource, channel, s.sender, cache.FenceTTL.Milliseconds()),
+		loadLane:  newScript(loadLua),
+		writeLane: newScript(writeLua, channel, s.sender, cache.FenceTTL.Milliseconds()),
 	}
 	s.lanes = make([][laneCount]*lane, len(servers.nodes))
 	for i, n := range servers.nodes {
@@ -61,22 +61,22 @@ func NewRedis(servers Servers, channel string, timeout time.Duration, logger *sl
 
 // Do implements [cache.Store].
 func (s *Redis) Do(ctx context.Context, ops []cache.Op, keys []string, size int, cells []string) ([]string, error) {
-	var notes, keyCount int
+	var logOps, keyCount int
 	for _, op := range ops {
 		keyCount += len(op.Keys)
-		if op.Kind == cache.Note {
-			notes++
+		if op.Kind == cache.LogReleases {
+			logOps++
 		}
 	}
-	// Notes must take effect no later than the rest, so those of a call that will be split go first.
-	if notes == 0 || keyCount <= maxWeight/2 { // each node gets one batch, in which a stripe's ops are one script
+	// The ops on release logs must take effect no later than the rest, so in a call that will be split they go first.
+	if logOps == 0 || keyCount <= maxWeight/2 { // each node gets one batch, in which a stripe's ops are one script
 		return s.do(ctx, ops, keys, size, cells)
 	}
-	cells, err := s.do(ctx, ops[:notes], nil, 0, cells)
+	cells, err := s.do(ctx, ops[:logOps], nil, 0, cells)
 	if err != nil {
 		return nil, err
 	}
-	return s.do(ctx, ops[notes:], nil, 0, cells)
+	return s.do(ctx, ops[logOps:], nil, 0, cells)
 }
 
 // do is Do for ops that may take effect in any order, if they are many.

@@ -22,18 +22,18 @@ const (
 
 var (
 	//go:embed load.lua
-	loadSource string
+	loadLua string
 	//go:embed write.lua
-	writeSource string
+	writeLua string
 )
 
 type script struct {
-	source, hash string
-	args         []any // go before each op's own
+	lua, hash string
+	args      []any // go before each op's own
 }
 
-func newScript(source string, args ...any) *script {
-	return &script{source, redis.NewScript(source).Hash(), args}
+func newScript(lua string, args ...any) *script {
+	return &script{lua, redis.NewScript(lua).Hash(), args}
 }
 
 // A batch is one round trip to a node.
@@ -126,8 +126,8 @@ func addOp(op cache.Op, answerAt []answerRef, groupFor func(key string, weight i
 
 // encodeWriteOp returns op as write.lua takes it.
 func encodeWriteOp(op cache.Op) string {
-	if op.Kind == cache.Note {
-		return string(cache.Note) + "." + strconv.Itoa(op.Keep) + " " + op.Value
+	if op.Kind == cache.LogReleases {
+		return string(cache.LogReleases) + "." + strconv.Itoa(op.Keep) + " " + op.Value
 	}
 	announce := byte('.')
 	if op.Announce {
@@ -162,21 +162,21 @@ func (l *lane) send(ctx context.Context, b *batch) error {
 }
 
 // sendKeyByKey sends a writer's groups to a slot that is migrating, where only a single key is
-// sure to be on one node. The nodes may take them in any order, so the notes have a round of their own.
+// sure to be on one node. The nodes may take them in any order, so the ops on release logs have a round of their own.
 func (l *lane) sendKeyByKey(ctx context.Context, groups []*slotGroup) error {
-	var all, notes, others []*slotGroup
+	var all, logOps, others []*slotGroup
 	for _, g := range groups {
 		for i := range g.keys {
 			single := &slotGroup{keys: g.keys[i : i+1], args: g.args[i : i+1]}
 			all = append(all, single)
-			if g.args[i].(string)[0] == byte(cache.Note) {
-				notes = append(notes, single)
+			if g.args[i].(string)[0] == byte(cache.LogReleases) {
+				logOps = append(logOps, single)
 			} else {
 				others = append(others, single)
 			}
 		}
 	}
-	for _, round := range [][]*slotGroup{notes, others} {
+	for _, round := range [][]*slotGroup{logOps, others} {
 		err := l.sendGroups(ctx, round)
 		if err != nil {
 			return err
@@ -244,7 +244,7 @@ func (g *slotGroup) collect(writes bool) error {
 func (s *script) call(ctx context.Context, g *slotGroup, withSource bool) *redis.StringSliceCmd {
 	head := []any{"evalsha", s.hash, len(g.keys)}
 	if withSource {
-		head = []any{"eval", s.source, len(g.keys)}
+		head = []any{"eval", s.lua, len(g.keys)}
 	}
 	cmd := redis.NewStringSliceCmd(ctx, slices.Concat(head, g.keys, s.args, g.args)...)
 	cmd.SetFirstKeyPos(3)

@@ -50,12 +50,12 @@ func (i serverInfo) check(addr string, asCluster bool) error {
 	return nil
 }
 
-// history returns what changes whenever the server may have been given older data.
+// dataVersion returns what changes whenever the server may have been given older data.
 //
 // A restart changes run_id, and a promotion master_replid. That also changes when the
 // first replica arrives, as for a backup by redis-cli --rdb, and some time after the last
 // has left. Those two clear master_replid2, where a promotion sets it.
-func (i serverInfo) history() string {
+func (i serverInfo) dataVersion() string {
 	former, reported := i["master_replid2"]
 	if reported && blank(former) && !blank(i["run_id"]) {
 		return i["run_id"]

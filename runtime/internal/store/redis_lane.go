@@ -42,7 +42,7 @@ type lane struct {
 	sending     context.Context
 	stopSending context.CancelFunc
 	fastest     time.Duration // the quickest round trip so far, or 0; slower ones measure load, not distance
-	direct      direct
+	direct      loneReader
 }
 
 // An answerRef says where a key's cell or answer will be.

@@ -48,7 +48,7 @@ type ServerIdentity struct {
 }
 
 //go:embed probe.lua
-var probeSource string
+var probeLua string
 
 // Probe asks a node who it is, and opens or closes its breaker.
 func (s *Redis) Probe(ctx context.Context, node int, run PostgresRun, use Use) (ServerIdentity, error) {
@@ -87,7 +87,7 @@ func (s *Redis) identify(ctx context.Context, n *node, run PostgresRun, use Use)
 		s.logger.Warn("hotrepo: the local tier is off, and reads go to Redis", "reason", errUnordered)
 	}
 	args := []any{run.ID, run.Alive, RunExpiry.Milliseconds(), recordTTL.Milliseconds()}
-	reply, err := n.client.Eval(ctx, probeSource, []string{s.record()}, args...).StringSlice()
+	reply, err := n.client.Eval(ctx, probeLua, []string{s.record()}, args...).StringSlice()
 	if err != nil {
 		return ServerIdentity{}, err
 	}
@@ -130,7 +130,7 @@ func (n *node) identify(ctx context.Context) (server string, ordered bool, err e
 	histories := make([]string, len(masters))
 	for i, master := range masters {
 		ordered = ordered && infos[i].keepsOrder()
-		histories[i] = infos[i].history()
+		histories[i] = infos[i].dataVersion()
 		number := master.Options().DB
 		if number != 0 { // it has keys of its own
 			histories[i] += fmt.Sprint("/", number)

@@ -20,7 +20,7 @@ const (
 )
 
 //go:embed trial.lua
-var trialSource string
+var trialLua string
 
 // try sends a node each kind of command that use needs, in each way that the lanes do.
 func (s *Redis) try(ctx context.Context, n *node, use Use) error {
@@ -64,9 +64,9 @@ func (s *Redis) tryCommands(ctx context.Context, n *node, use Use, pipelined boo
 	if use >= UseAnnounce {
 		channel = s.channel
 	}
-	bySource := redis.NewStringCmd(ctx, "eval", trialSource, 1, key, channel)
+	bySource := redis.NewStringCmd(ctx, "eval", trialLua, 1, key, channel)
 	bySource.SetFirstKeyPos(3)
-	byHash := redis.NewStringCmd(ctx, "evalsha", redis.NewScript(trialSource).Hash(), 1, key, channel)
+	byHash := redis.NewStringCmd(ctx, "evalsha", redis.NewScript(trialLua).Hash(), 1, key, channel)
 	byHash.SetFirstKeyPos(3)
 	read := redis.NewStringSliceCmd(ctx, "mget", key)
 

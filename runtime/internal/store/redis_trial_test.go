@@ -26,7 +26,7 @@ func (f *fixture) answer(use Use) (found ServerIdentity, err error) {
 func TestEachDeniedCommandIsNamed(t *testing.T) {
 	needed := map[string]Use{"INFO": UseStore, "EVAL": UseStore, "EVALSHA": UseStore, "HGETALL": UseStore, "SUBSCRIBE": UseListen, "PING": UseListen}
 	calls := regexp.MustCompile(`redis\.p?call\('(\w+)'`)
-	for _, call := range calls.FindAllStringSubmatch(probeSource+recordScript+loadSource+writeSource, -1) {
+	for _, call := range calls.FindAllStringSubmatch(probeLua+recordScript+loadLua+writeLua, -1) {
 		needed[call[1]] = UseStore
 	}
 	needed["PUBLISH"] = UseAnnounce

@@ -44,9 +44,9 @@ local function put(key, rest)
   return redis.call('PEXPIRETIME', key) == tonumber(reservation) and set(key, rest:sub(from), ttl)
 end
 
--- note returns the wide seed that it leaves, or false if that must go. rest is how many
+-- logReleases returns the release log that it leaves, or false if that must go. rest is how many
 -- releases to keep, and the hashes of the new ones.
-local function note(key, cell, rest)
+local function logReleases(key, cell, rest)
   local keep, from = rest:match('^(%d+) ()')
   local hashes = rest:sub(from)
   if hashes == '' or #cell < 17 or cell:sub(1, 1) ~= SEED then
@@ -76,7 +76,7 @@ local function writersOf(cell)
 end
 
 -- These are by key. fences has the writers that it is to be left with, or false if it is filled.
-local fences, reservations, seedTokens, noted = {}, {}, {}, {}
+local fences, reservations, seedTokens, logs = {}, {}, {}, {}
 -- These are the lines of the announcement, which begins with this process's name.
 local released, fenced = {ARGV[2]}, {}
 local answers = {}
@@ -89,8 +89,8 @@ for i, cell in ipairs(redis.call('MGET', unpack(KEYS))) do
     answers[i] = seedTokens[key]
   elseif kind == 'n' then
     if cell and not touched then
-      noted[key] = note(key, noted[key] or cell, op:sub(3))
-      fences[key] = not noted[key] and '' or nil
+      logs[key] = logReleases(key, logs[key] or cell, op:sub(3))
+      fences[key] = not logs[key] and '' or nil
     end
     answers[i] = ''
   else

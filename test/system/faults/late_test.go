@@ -43,13 +43,13 @@ func lateMutations() (all []mutation) {
 			all = append(all, mutation{name + "_on_" + s.name, "TestLateSeeds/" + s.name, file, old, mutated})
 		}
 		add("no_recheck", "cache/late.go", `if mayHaveReleased(`, `if false && mayHaveReleased(`)
-		add("recheck_first", "cache/late.go", `cells = c.take(ctx, seeds, slices.Concat(seeds, wide), e.Policy)`,
-			`looked := c.take(ctx, nil, wide, e.Policy); cells = append(c.take(ctx, seeds, seeds, e.Policy), looked...)`)
-		add("narrow_first", "cache/wide.go", `answers, err = c.store.Do(ctx, append(notes, ops...),`,
-			`defer c.store.Do(ctx, notes, nil, 0, nil); notes = nil; answers, err = c.store.Do(ctx, ops,`)
-		add("trust_guess", "cache/fill.go", `if e.Tracing != nil {
-			e.Tracing = e.Tracing.with(`, `if e.Tracing != nil && e.Trace() == "" {
-			e.Tracing = e.Tracing.with(`)
+		add("recheck_first", "cache/late.go", `cells = c.take(ctx, seeds, slices.Concat(seeds, logs), e.Policy)`,
+			`looked := c.take(ctx, nil, logs, e.Policy); cells = append(c.take(ctx, seeds, seeds, e.Policy), looked...)`)
+		add("narrow_first", "cache/releaselog.go", `answers, err = c.store.Do(ctx, append(logOps, ops...),`,
+			`defer c.store.Do(ctx, logOps, nil, 0, nil); logOps = nil; answers, err = c.store.Do(ctx, ops,`)
+		add("trust_guess", "cache/fill.go", `if e.Late != nil {
+			e.Late = e.Late.with(`, `if e.Late != nil && e.PackedLateSeeds() == "" {
+			e.Late = e.Late.with(`)
 		if s.build == worker.Leased {
 			add("late_seeds_of_a_copy", "store/local.go", `c.dependOn(e.LateSeeds()...)`, ``)
 		}

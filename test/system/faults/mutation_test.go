@@ -13,9 +13,9 @@ var mutations = append([]mutation{
 	{"token_check", "outages/slow loads", "store/load.lua",
 		`if cell == '' or fenced(cell) or cell:sub(2, 17) ~= token then`, `if fenced(cell) then`},
 	{"fence", "crashes/SIGKILL before the release", "fleet/commit.go",
-		`answers, err := c.backend.invalidate(context.WithoutCancel(ctx), f.stripes, f.ops.Fence()...)
+		`answers, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.stripes, f.fencing.OpsBeforeCommit()...)
 	if err == nil && current { // an old view may lack a process, which only the journal will reach
-		f.ops.Fenced(answers)`, `_, err := c.backend.invalidate(context.WithoutCancel(ctx), f.stripes, f.writer.Release(f.cells))
+		f.fencing.RecordAnswers(answers)`, `_, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.stripes, f.writer.Release(f.keys))
 	if err == nil && current {`},
 	{"joining_a_claimed_load", "outages/slow loads", "cache/flight.go",
 		`key := flightKey{e.Key, e.Token()}
@@ -63,7 +63,7 @@ var mutations = append([]mutation{
 	{"news_of_a_transaction", "uncaptured/bulk", "repo/tx.go",
 		`s.Tx.Changeset.QueueTakeNews(b)`, `new(fleet.Changeset).QueueTakeNews(b)`},
 	{"news_of_a_joined_transaction", "uncaptured/joined", "fleet/commit_news.go",
-		`set.journalled || set.Joined || state != newsOpen`, `set.journalled || !set.Joined && state != newsOpen`},
+		`set.journalMayHaveNews || set.Joined || state != newsOpen`, `set.journalMayHaveNews || !set.Joined && state != newsOpen`},
 	{"mark_of_a_joined_transaction", "uncaptured/joined", "fleet/commit_news.go",
 		`WHERE coalesce(current_setting('hotrepo.news', true), '') = ''`, `WHERE false`},
 
@@ -89,7 +89,7 @@ var mutations = append([]mutation{
 	{"end_of_the_held_lease", "TestAFencedCopyEndsWithItsLease", "store/local_log.go",
 		`time.Duration(s.heard.Load())+lease`, `time.Duration(s.heard.Load())+lease+25*time.Millisecond`},
 	{"drop_of_own_copies", "lease/stalled", "fleet/commit.go",
-		`c.backend.dropCopiesOf(f.cells)`, ``},
+		`c.backend.dropCopiesOf(f.keys)`, ``},
 	{"lease_from_the_ping", "long_lease/lagging", "store/redis_subscription.go",
 		`HeardUntil(sent)`, `HeardUntil(max(sent, task.Now()))`},
 	{"wait_after_a_lost_fence", "long_lease/rows evicted", "fleet/commit.go",

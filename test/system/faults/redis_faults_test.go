@@ -140,7 +140,7 @@ var failover = fault{"Sentinel failover", func(r *run) {
 			return slices.Contains(addr, strconv.Itoa(promoted.Port()))
 		})
 		r.check(old.Kill())
-		time.Sleep(time.Second)
+		time.Sleep(time.Second) // no process trusts the old server for longer
 		r.awaitHealth() // the last writer has reached the new server
 	}, &r.log.Forgetful, &r.log.Rewound)
 

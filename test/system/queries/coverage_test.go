@@ -60,7 +60,7 @@ func traces(prefix string) func(probe) bool {
 
 func confined(by func(model.Confinement) bool) func(probe) bool {
 	return func(p probe) bool {
-		return slices.ContainsFunc(p.spec.Reads, func(r model.Read) bool { return slices.ContainsFunc(r.By, by) })
+		return slices.ContainsFunc(p.spec.Dependencies, func(r model.Dependency) bool { return slices.ContainsFunc(r.By, by) })
 	}
 }
 

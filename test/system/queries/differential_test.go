@@ -165,7 +165,7 @@ func (tr *trial) compare(what string) {
 		got := tr.cached(i)
 		want := tr.uncached(i)
 		if !slices.Equal(got, want) {
-			tr.Fatalf("%s after %s:\n%s\nwith %v, reading %+v\n got %v\nwant %v", staleMark, what, p.spec.SQL, tr.args[i], p.spec.Reads, got, want)
+			tr.Fatalf("%s after %s:\n%s\nwith %v, reading %+v\n got %v\nwant %v", staleMark, what, p.spec.SQL, tr.args[i], p.spec.Dependencies, got, want)
 		}
 	}
 }

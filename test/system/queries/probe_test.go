@@ -86,7 +86,7 @@ func analysed(t *testing.T, url, file string) (probes []probe) {
 		for i, r := range q.Results {
 			if r.Many {
 				column, read := nestedReaders[r.Table.Name.Name]()
-				p.spec.Results[i].Column = column
+				p.spec.ResultFields[i].Column = column
 				p.readers = append(p.readers, read)
 				continue
 			}
@@ -96,7 +96,7 @@ func analysed(t *testing.T, url, file string) (probes []probe) {
 			}
 			// A NULL that the analysis ruled out is an error.
 			c := engine.NewColumn(r.Name, "text", codec.Opaque, map[bool]engine.Traits{true: engine.Nullable}[r.Nullable])
-			p.spec.Results[i].Column, p.readers = c, append(p.readers, func(r *engine.Row) any { return c.ReadPtr(r) })
+			p.spec.ResultFields[i].Column, p.readers = c, append(p.readers, func(r *engine.Row) any { return c.ReadPtr(r) })
 		}
 		probes = append(probes, p)
 	}

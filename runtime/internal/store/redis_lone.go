@@ -11,10 +11,10 @@ import (
 // quickTrip is the longest round trip to which a goroutine adds enough to notice.
 const quickTrip = time.Millisecond
 
-// direct lets a lone reader send its own batch, of reads or of claims and fills. To wake a sender's
+// loneReader lets a lone reader send its own batch, of reads or of claims and fills. To wake a sender's
 // goroutine and be woken by it takes about as long as a near server does to answer, as
 // BenchmarkLoneRead shows.
-type direct struct {
+type loneReader struct {
 	quiet  bool          // the last batch had one caller, and came back quickly
 	client *redis.Client // the node's, with the store's timeout
 	made   time.Duration // when client was made

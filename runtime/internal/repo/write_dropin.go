@@ -10,38 +10,38 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/reach"
 )
 
-// A ForeignWrite is a transaction whose statements package dropin sends. It has the steps that
+// A DropInWrite is a transaction whose statements package dropin sends. It has the steps that
 // let the cache follow them, and leaves their errors as pgx gave them.
-type ForeignWrite struct {
+type DropInWrite struct {
 	call    *Write
 	changes fleet.Changeset
 }
 
-// BeginForeign starts a call.
-func BeginForeign(ctx context.Context, s Session) *ForeignWrite {
-	w := &ForeignWrite{call: BeginWrite(ctx, s, nil)}
+// StartDropInWrite starts a call.
+func StartDropInWrite(ctx context.Context, s Session) *DropInWrite {
+	w := &DropInWrite{call: StartWrite(ctx, s, nil)}
 	w.call.Secret = s.DB.Secrets // nothing is known of its statements
 	w.call.noteSource(runtime.SourceDatabase)
 	return w
 }
 
 // AwaitSpareConn must come before the call takes a connection.
-func (w *ForeignWrite) AwaitSpareConn(ctx context.Context) error { return w.call.AwaitSpareConn(ctx) }
+func (w *DropInWrite) AwaitSpareConn(ctx context.Context) error { return w.call.AwaitSpareConn(ctx) }
 
 // CountQuery counts a statement or a batch of the user's.
-func (w *ForeignWrite) CountQuery() { w.call.Queries.Add(1) }
+func (w *DropInWrite) CountQuery() { w.call.Queries.Add(1) }
 
 // QueueOpen queues what must follow BEGIN.
-func (w *ForeignWrite) QueueOpen(b *pgx.Batch) { fleet.QueueOpenNews(b) }
+func (w *DropInWrite) QueueOpen(b *pgx.Batch) { fleet.QueueOpenNews(b) }
 
 // QueueDeferredTriggers queues what must follow the user's last statement.
-func (w *ForeignWrite) QueueDeferredTriggers(b *pgx.Batch) { fleet.QueueDeferredTriggers(b) }
+func (w *DropInWrite) QueueDeferredTriggers(b *pgx.Batch) { fleet.QueueDeferredTriggers(b) }
 
 // QueueTakeNews queues what must come between that and Commit.
-func (w *ForeignWrite) QueueTakeNews(b *pgx.Batch) { w.changes.QueueTakeNews(b) }
+func (w *DropInWrite) QueueTakeNews(b *pgx.Batch) { w.changes.QueueTakeNews(b) }
 
 // ChangedEverything has Commit invalidate every table.
-func (w *ForeignWrite) ChangedEverything() {
+func (w *DropInWrite) ChangedEverything() {
 	for _, t := range w.call.DB.Backend.Tables {
 		if t.Cache != nil {
 			w.changes.Changes = append(w.changes.Changes, reach.Change{Table: t.Name})
@@ -50,15 +50,15 @@ func (w *ForeignWrite) ChangedEverything() {
 }
 
 // Commit commits pg. The caller rolls back after an error.
-func (w *ForeignWrite) Commit(ctx context.Context, pg pgx.Tx) (err error) {
+func (w *DropInWrite) Commit(ctx context.Context, pg pgx.Tx) (err error) {
 	w.call.outcome, err = w.call.DB.Process.Committer.Commit(ctx, pg, &w.changes)
 	return err
 }
 
 // In returns the transaction as repositories use it.
-func (w *ForeignWrite) In(pg pgx.Tx) *Tx { return &Tx{PG: pg, Changeset: &w.changes} }
+func (w *DropInWrite) In(pg pgx.Tx) *Tx { return &Tx{PG: pg, Changeset: &w.changes} }
 
 // End reports the call, once no process can serve what it has replaced.
-func (w *ForeignWrite) End(ctx context.Context, method string, err error) {
+func (w *DropInWrite) End(ctx context.Context, method string, err error) {
 	w.call.End(ctx, method, "", &err)
 }

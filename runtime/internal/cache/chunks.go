@@ -5,19 +5,19 @@ import (
 	"iter"
 )
 
-// A large call goes to the store in parts, one after another, so that other calls
+// A large call goes to the store in chunks, one after another, so that other calls
 // can go between them.
 const (
-	maxPartLength = 500
-	maxPartBytes  = 1 << 20
+	maxChunkLength = 500
+	maxChunkBytes  = 1 << 20
 )
 
-// inParts yields items in runs of a bounded length and size.
-func inParts[T any](items []T, size func(*T) int) iter.Seq[[]T] {
+// inChunks yields items in runs of a bounded length and size.
+func inChunks[T any](items []T, size func(*T) int) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		for len(items) > 0 {
 			var n, bytes int
-			for ; n < min(len(items), maxPartLength) && bytes < maxPartBytes; n++ {
+			for ; n < min(len(items), maxChunkLength) && bytes < maxChunkBytes; n++ {
 				bytes += size(&items[n])
 			}
 			if !yield(items[:n]) {
@@ -30,8 +30,8 @@ func inParts[T any](items []T, size func(*T) int) iter.Seq[[]T] {
 
 // apply sends fills. Losing one costs only a miss, so there is no error.
 func (c *Cache) apply(ctx context.Context, fills []Op) {
-	for part := range inParts(fills, func(op *Op) int { return len(op.Value) }) {
-		_, _ = c.store.Do(context.WithoutCancel(ctx), part, nil, 0, nil)
+	for chunk := range inChunks(fills, func(op *Op) int { return len(op.Value) }) {
+		_, _ = c.store.Do(context.WithoutCancel(ctx), chunk, nil, 0, nil)
 	}
 }
 

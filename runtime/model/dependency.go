@@ -2,13 +2,13 @@ package model
 
 import "slices"
 
-// A Read says that a query's result depends on some columns of some rows of a table.
+// A Dependency says that a query's result depends on some columns of some rows of a table.
 // The tags give its form in hotrepo.lock.
-type Read struct {
+type Dependency struct {
 	Table   string   `yaml:"table"`
 	Columns []string `yaml:"columns,omitempty"`
 	// By has the ways to tell which rows those are, the narrowest first. A call takes the first
-	// that holds for it. If none does, the read is wide: it depends on every row.
+	// that holds for it. If none does, the dependency is wide: it depends on every row.
 	By []Confinement `yaml:"by,omitempty"`
 }
 
@@ -26,7 +26,7 @@ type Match struct {
 
 	Param     int      `yaml:"param,omitempty"`
 	Array     int      `yaml:"array,omitempty"`     // a parameter, whose elements they are
-	Trace     int      `yaml:"trace,omitempty"`     // a place in the trace
+	Trace     int      `yaml:"trace,omitempty"`     // which array of the trace
 	Constants []string `yaml:"constants,omitempty"` // key texts, never hashed
 }
 
