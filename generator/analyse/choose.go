@@ -31,7 +31,7 @@ func (c *chooser) settleAll() {
 		if next == nil {
 			return
 		}
-		if c.looksUp(next, options[0]) {
+		if c.needsOnlyAbsentKeys(next, options[0]) {
 			options[0].matches[0].absentFrom = next
 		}
 		c.settled[next] = options
@@ -48,9 +48,15 @@ func (c *chooser) narrowest(decorating bool) (best *scan, options []option) {
 		if len(found) == 0 {
 			continue
 		}
+		if best == nil {
+			best = s
+			options = found
+			continue
+		}
 		// One with optional filters waits for the rest, since each of those may give it another.
 		atWorst := cmp.Compare(rowsAtWorst(s, found), rowsAtWorst(best, options))
-		if best == nil || cmp.Or(atWorst, cmp.Compare(found[0].rows(s), options[0].rows(best))) < 0 {
+		atBest := cmp.Compare(found[0].rows(s), options[0].rows(best))
+		if cmp.Or(atWorst, atBest) < 0 {
 			best = s
 			options = found
 		}
@@ -76,8 +82,10 @@ func (c *chooser) decorates(s *scan) bool {
 	})
 }
 
-// looksUp reports whether it is enough to trace the values of o that s has no row for, beside its returned rows.
-func (c *chooser) looksUp(s *scan, o option) bool {
+// needsOnlyAbsentKeys reports whether s is joined by its key only to drop the rows that refer to none
+// of its own, as with a page of articles joined to their authors. The result then depends on the rows of s
+// that were returned, and on those of o's values that are the key of no row, since an insert could supply one.
+func (c *chooser) needsOnlyAbsentKeys(s *scan, o option) bool {
 	if c.page == nil || !c.page.isLimited() || o.term == nil {
 		return false
 	}

@@ -86,11 +86,11 @@ func (c *chooser) shownColumns(s *scan) (shown []int, returned option) {
 		}
 	}
 	options := c.settled[s]
-	looksUp := options != nil && options[0].matches[0].absentFrom != nil
+	needsOnlyAbsentKeys := options != nil && options[0].matches[0].absentFrom != nil
 	isNarrow := slices.ContainsFunc(options, func(o option) bool {
 		return o.hasSeeds() && !o.isOptional() && o.rows(s) < max(fewRows, 2*c.returnedRows())
 	})
-	if !looksUp && (isNarrow || shown == nil) {
+	if !needsOnlyAbsentKeys && (isNarrow || shown == nil) {
 		return nil, option{}
 	}
 	returned = c.returnedKey(s)
@@ -141,7 +141,7 @@ func (t *tracer) confinement(s *scan, o option) model.Confinement {
 	for _, m := range o.matches {
 		found := model.Match{Column: s.column(m.number).Name, Param: m.param, Array: m.array}
 		if m.isTraced() {
-			found.Trace = t.place(m.supply, s.column(m.number))
+			found.Trace = t.arrayNumber(m.supply, s.column(m.number))
 		}
 		if m.constant == nil {
 			c.Any = append(c.Any, found)

@@ -17,7 +17,7 @@ import (
 //	WITH hotrepo_rows (c1, c2, r1) AS (the query, with more columns)
 //	SELECT c1, c2, NULL FROM hotrepo_rows
 //	UNION ALL
-//	SELECT NULL, NULL, json_build_array(the places)::text FROM one step, LATERAL the next
+//	SELECT NULL, NULL, json_build_array(the arrays)::text FROM one step, LATERAL the next
 //
 // A step gathers the values of some rows into arrays. It finds a scan's confined rows by their
 // equalities alone, which gives at least those that the query read.
@@ -28,10 +28,12 @@ type tracer struct {
 
 	steps    []*step // each after those that it uses
 	returned []variable
-	places   []tracedPlace
+	arrays   []traceArray
 }
 
-type tracedPlace struct {
+// A traceArray is one element of the trace. It has the values that confine some scan, and the
+// lock refers to it by its position, counting from 1.
+type traceArray struct {
 	supply
 	sql string
 }
@@ -56,10 +58,10 @@ func newTracer(c *chooser, d description) *tracer {
 	return &tracer{chooser: c, width: len(d.Fields), paramTypes: d.ParamOIDs}
 }
 
-// place returns the number of the place in the trace that has the key texts of some values. They
+// arrayNumber returns the number of the array in the trace that has the key texts of some values. They
 // are spelled for the type of to, which is the column that they confine.
-func (t *tracer) place(values supply, to column) int {
-	i := slices.IndexFunc(t.places, func(p tracedPlace) bool { return p.supply == values })
+func (t *tracer) arrayNumber(values supply, to column) int {
+	i := slices.IndexFunc(t.arrays, func(p traceArray) bool { return p.supply == values })
 	if i >= 0 {
 		return i + 1
 	}
@@ -67,8 +69,8 @@ func (t *tracer) place(values supply, to column) int {
 	kind, _ := schema.ParseType(t.spelling(to.Type), t.schema.Enums) // an enum that the schema lacks is spelled as any other
 	texts := s.array(outline.KeyTextSQL(value, kind.Kind))
 	sql := fmt.Sprintf("CASE WHEN %s THEN coalesce(%s, '{}') END", strings.Join(s.complete, " AND "), texts)
-	t.places = append(t.places, tracedPlace{values, sql})
-	return len(t.places)
+	t.arrays = append(t.arrays, traceArray{values, sql})
+	return len(t.arrays)
 }
 
 // value returns the step that reads some values, and the expression for one of them in it.
@@ -209,14 +211,14 @@ func (t *tracer) condition(s *step, o option) string {
 	return "(" + strings.Join(alternatives, " OR ") + ")"
 }
 
-// trace returns the statement for the places that have been asked for.
+// trace returns the statement for the arrays that have been asked for.
 func (t *tracer) trace() (trace lock.Trace) {
 	var expiry string
 	expiry, trace.Timed = t.expiry()
-	if t.places == nil && expiry == "" {
+	if t.arrays == nil && expiry == "" {
 		return trace
 	}
-	var own, names, places, steps []string
+	var own, names, arrays, steps []string
 	for i := range t.width {
 		own = append(own, fmt.Sprint("c", i+1))
 	}
@@ -224,19 +226,19 @@ func (t *tracer) trace() (trace lock.Trace) {
 		names = append(names, fmt.Sprint("r", i+1))
 		trace.Beside = append(trace.Beside, v.sql())
 	}
-	for _, p := range t.places {
-		places = append(places, p.sql)
+	for _, p := range t.arrays {
+		arrays = append(arrays, p.sql)
 		trace.Places = append(trace.Places, t.describe(p.supply))
 	}
 	if expiry != "" {
-		places = append(places, expiry)
+		arrays = append(arrays, expiry)
 	}
 	for _, s := range t.steps {
 		steps = append(steps, s.sql())
 	}
 	trace.Before = "WITH hotrepo_rows (" + strings.Join(slices.Concat(own, names), ", ") + ") AS ("
 	trace.After = ") SELECT " + strings.Join(own, ", ") + ", NULL FROM hotrepo_rows\n" +
-		"UNION ALL SELECT " + strings.Repeat("NULL, ", t.width) + "json_build_array(\n  " + strings.Join(places, ",\n  ") + ")::text"
+		"UNION ALL SELECT " + strings.Repeat("NULL, ", t.width) + "json_build_array(\n  " + strings.Join(arrays, ",\n  ") + ")::text"
 	if steps != nil {
 		trace.After += "\nFROM " + strings.Join(steps, ",\nLATERAL ")
 	}

@@ -25,7 +25,7 @@ const (
 	Epoch   Kind = iota // the seed of every entry of the table
 	Row                 // a row, or its absence
 	Unique              // which row has a unique value
-	Members             // the seed of every list and count in a scope
+	Members             // the seed of every list and count in a scope, such as the rows of one author
 	Column              // the seed of those of them that use a column
 )
 

@@ -19,7 +19,7 @@ type Change struct {
 // KeyTexts holds the key text of each keyed column under its [Label], with nil for NULL.
 type KeyTexts map[string]*string
 
-// Label returns c's name in [Values]. It marks a value that is given as a hash.
+// Label returns c's name in [KeyTexts]. It marks a value that is given as a hash.
 func Label(c *model.Column) string {
 	if c.Is(model.Secret) {
 		return "##" + c.Name

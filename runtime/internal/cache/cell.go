@@ -49,8 +49,9 @@ const (
 	// Claim gives the entry Keys[0] a new token that begins with the nonce Value,
 	// for TTL, if it is absent or still has Token. The other keys are its seeds,
 	// which get a token if they have none and live at least SeedTTL more.
-	// Nothing happens if any of the keys is fenced, or if the entry has a claim that
-	// records the same: a reader may have seen the seeds from before that claim.
+	// Nothing happens if any of the keys is fenced. Nor does it if the entry already has a claim
+	// that records the seeds' present tokens. That claim is valid, and can have looked outdated
+	// only to a reader who saw the seeds before it was made.
 	Claim OpKind = 'c'
 	// Take gives each of the seeds at Keys a token that begins with the nonce Value, if it
 	// has none and is not fenced. They live at least SeedTTL more.

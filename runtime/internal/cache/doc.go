@@ -53,7 +53,8 @@
 // them. So to fence one seed invalidates any number of entries.
 //
 // Package reach decides which seeds a read has, and which a change reaches. A table's epoch is
-// the seed of all its entries, and to flush a table is to invalidate its epoch.
+// the seed of all its entries, and to flush a table is to invalidate its epoch. The result of a
+// query with max_stale is the exception: it has no seeds, so only its age ends it.
 //
 // Two builds of the program may divide a table's rows among seeds differently. A build's way of
 // doing so is its plan, and has a seed on which all its lists and lookups depend. A writer cannot
@@ -74,6 +75,9 @@
 //
 // If neither holds, the keys are stored with no value, so that the next load can predict. A call
 // that knows the keys fetches the late seeds with the entry, so a hit is still one round trip.
+//
+// A claim records only seeds in the entry's own stripe, and only so many. Any others are handled as
+// late seeds too. The arguments give those, so they are always predicted.
 //
 // # Keys and stripes
 //

@@ -32,7 +32,8 @@ type Entry struct {
 	reread bool
 	// Blamed is the key that was found changed or fenced, if that is the reason for Miss.
 	Blamed string
-	// Value is set for Hit and Loaded. It is empty for "there is no such thing".
+	// Value is set for Hit and Loaded. It is empty for "there is no such thing", which is called
+	// a null marker, and lives for [Policy.NullTTL].
 	Value string
 	// RefreshAt is when Value is due to be loaded again, in Unix milliseconds.
 	RefreshAt int64
@@ -142,7 +143,7 @@ func (e *Entry) hit(stored storedValue) {
 	e.State = Hit
 	e.Value = stored.value
 	e.RefreshAt = stored.refreshAt
-	ended := e.Policy.Expiry != nil && e.Policy.Expiry(e.Value, task.Now())
+	ended := e.Policy.HasEnded != nil && e.Policy.HasEnded(e.Value, task.Now()) // most hits need no clock
 	if ended || e.tooOld(0) {
 		e.miss(missing, runtime.MissExpired, "")
 	}

@@ -17,7 +17,7 @@ type readerTrip struct {
 	ends        []int // for each unread entry, where its keys end
 }
 
-var requests = sync.Pool{New: func() any { return new(readerTrip) }}
+var spareTrips = sync.Pool{New: func() any { return new(readerTrip) }}
 
 // add asks for the cells of e, and claims it if it wants that.
 func (r *readerTrip) add(e *Entry) {
@@ -52,12 +52,12 @@ func (r *readerTrip) addClaim(e *Entry) {
 func (r *readerTrip) recycle() {
 	clear(r.cells) // or the pool would keep the values alive
 	*r = readerTrip{keys: r.keys[:0], cells: r.cells[:0], ends: r.ends[:0]}
-	requests.Put(r)
+	spareTrips.Put(r)
 }
 
 // exchange reads and classifies the unread entries in one round trip, after claiming those that want it.
 func (c *Cache) exchange(ctx context.Context, entries []Entry) {
-	r := requests.Get().(*readerTrip)
+	r := spareTrips.Get().(*readerTrip)
 	defer r.recycle()
 	for i := range entries {
 		if entries[i].State == Unread {
@@ -95,7 +95,7 @@ func (c *Cache) exchange(ctx context.Context, entries []Entry) {
 	}
 }
 
-// receive gives e its part of the answer to a request whose claims have nonce.
+// receive gives e its part of the answer to a round trip whose claims have nonce.
 func (c *Cache) receive(e *Entry, nonce string, keys, cells []string) {
 	// The cells are the entry's own, its seeds', its late seeds', and after a claim the release logs'.
 	lateStart := 1 + len(e.Seeds)

@@ -50,9 +50,9 @@ func (f *Fencing) OpsBeforeCommit() []Op {
 	}
 }
 
-// RecordAnswers takes the answers to the ops of Fence, which are the reservation and the token of the
-// entry's seed, its table's epoch. That token is thus from before COMMIT, so a flush that follows
-// outdates the value.
+// RecordAnswers takes the answers to [Fencing.OpsBeforeCommit]. The first is the reservation, and the
+// second is the token of the entry's seed, its table's epoch. That token is thus from before COMMIT,
+// so a flush that follows outdates the value.
 func (f *Fencing) RecordAnswers(answers []string) {
 	if f.entry == nil {
 		return
@@ -79,6 +79,6 @@ func (f *Fencing) OpsAfterEnd(committed bool) []Op {
 	}
 }
 
-// FenceLost reports whether the answers to the ops of Release say that a fence was gone, as
+// FenceLost reports whether the answers to [Fencing.OpsAfterEnd] say that a fence was gone, as
 // after an eviction. Any answer that is not empty says so.
 func FenceLost(answers []string) bool { return cmp.Or(answers...) != "" }

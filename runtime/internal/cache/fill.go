@@ -18,7 +18,7 @@ import (
 //
 // answer is called once the entries have their values, so that no caller waits for the fill.
 func (c *Cache) loadAndFill(ctx context.Context, entries []Entry, load Loader, answer func(error)) {
-	lives, err := c.load(ctx, entries, load)
+	lives, err := c.loadValues(ctx, entries, load)
 
 	c.filling.RLock()
 	defer c.filling.RUnlock()
@@ -42,15 +42,15 @@ func (c *Cache) loadAndFill(ctx context.Context, entries []Entry, load Loader, a
 	c.apply(ctx, ops)
 }
 
-// load gives entries their values and late seeds, and returns how long each may be stored.
-func (c *Cache) load(ctx context.Context, entries []Entry, load Loader) (lives []time.Duration, err error) {
+// loadValues gives entries their values and late seeds, and returns how long each may be stored.
+func (c *Cache) loadValues(ctx context.Context, entries []Entry, loadValues Loader) (lives []time.Duration, err error) {
 	names := make([]string, len(entries))
 	for i := range entries {
 		names[i] = entries[i].Name
 	}
 	stopKeeping := c.keepClaims(ctx, entries)
 	began := task.Now()
-	loaded, err := load(ctx, names)
+	loaded, err := loadValues(ctx, names)
 	stopKeeping()
 	if err != nil {
 		return nil, err
@@ -61,7 +61,8 @@ func (c *Cache) load(ctx context.Context, entries []Entry, load Loader) (lives [
 		e := &entries[i]
 		lives[i] = e.setValue(found.Value, task.Now()-began)
 		if e.Late != nil {
-			e.Late = e.Late.with(e.Late.place.packWith(found.LateSeeds))
+			packed := e.Late.place.packWith(found.LateSeeds)
+			e.Late = e.Late.with(packed)
 		}
 	}
 	return lives, nil

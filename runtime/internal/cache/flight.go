@@ -78,9 +78,9 @@ func WhileWanted(ctx context.Context) context.Context {
 	return ctx
 }
 
-// await sees every claimed entry through one flight, and leaves it loaded, unavailable, or
+// loadOrAwait sees every claimed entry through one flight, and leaves it loaded, unavailable, or
 // to be read again. The call has been waiting since start.
-func (c *Cache) await(ctx context.Context, entries []Entry, start time.Duration, load Loader) error {
+func (c *Cache) loadOrAwait(ctx context.Context, entries []Entry, start time.Duration, load Loader) error {
 	flights := c.join(ctx, entries, load)
 	defer c.leave(flights)
 	for i, f := range flights {

@@ -15,11 +15,15 @@ import (
 //	plan:P                     seed of every list and lookup made under plan P
 //	members[:scope=value]      seed of the lists in a scope
 //	column:name[:scope=value]  seed of the lists there that use the column
-//	wide                       the release log of those seeds, if queries trace the table
+//	releases                   the release log of those seeds, if queries trace the table
 //	row:key                    a row
 //	by:P:column=value          the key of the row with a unique value
 //	list:hash                  a page, a count, or any other list of keys
 //	query:hash                 a query's result, under no table's name
+//
+// A scope is the rows that have one value in some column, such as one author's, or else the whole
+// table. Its members seed is fenced when a row enters or leaves it, and a column's seed when that
+// column changes there.
 //
 // Every build must name rows and seeds alike, or its writes would miss the
 // others' entries.

@@ -89,7 +89,9 @@ func appendTakes(ops []Op, keys []string, nonce string, p *Policy) []Op {
 // take gives a token to each of seeds that has none, and then returns the cells at keys.
 // Those out of reach are empty.
 func (c *Cache) take(ctx context.Context, seeds, keys []string, p *Policy) []string {
-	cells, err := c.store.Do(ctx, appendTakes(nil, seeds, newNonce(), p), keys, 0, make([]string, 0, len(keys)))
+	takes := appendTakes(nil, seeds, newNonce(), p)
+	cells := make([]string, 0, len(keys))
+	cells, err := c.store.Do(ctx, takes, keys, 0, cells)
 	if err != nil {
 		return make([]string, len(keys))
 	}

@@ -268,7 +268,7 @@ func releaseLogIsLostDuringTheLoad(w *world) {
 	slow := f.stall(f.Context(), c)
 	f.edit(0)
 	seed := f.keyOf(childSeed(0))
-	log := []string{seed[:len(seed)-len("members:id=0")] + "wide"}
+	log := []string{seed[:len(seed)-len("members:id=0")] + "releases"}
 	f.do(cache.Writer("").Release(log))
 	f.do(cache.Op{Kind: cache.Take, Keys: log, Value: "another!", SeedTTL: time.Hour})
 	slow.finish(nil)

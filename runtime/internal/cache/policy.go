@@ -21,9 +21,9 @@ type Policy struct {
 	RefreshShare      float64 // RefreshAhead as a share of the TTL
 	ExpireAt          *Daily  // ends a value at the last such time within its TTL, if there is one
 	LockTTL, LockWait time.Duration
-	// Expiry is set if a value can name a moment at which it ends, with no grace. It reports
+	// HasEnded is set if a value can name a moment at which it ends, with no grace. It reports
 	// whether that may have come by now, which is on this process's monotonic clock.
-	Expiry func(value string, now time.Duration) bool
+	HasEnded func(value string, now time.Duration) bool
 
 	Waits, Refreshes atomic.Uint64
 
@@ -32,7 +32,7 @@ type Policy struct {
 
 // Expired reports whether value has ended by itself for a call that began at start.
 func (p *Policy) Expired(value string, start time.Duration) bool {
-	return p.Expiry != nil && p.Expiry(value, start)
+	return p.HasEnded != nil && p.HasEnded(value, start)
 }
 
 // Daily is a time of day.

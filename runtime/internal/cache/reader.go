@@ -93,7 +93,7 @@ func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error
 		if err != nil {
 			return err
 		}
-		err = c.await(ctx, entries, start, load)
+		err = c.loadOrAwait(ctx, entries, start, load)
 		if err != nil {
 			return err
 		}

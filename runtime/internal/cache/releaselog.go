@@ -14,7 +14,7 @@ import (
 // it tell which seeds were released between them, and a write to other rows costs a load nothing.
 
 const (
-	releaseLogName = "wide"
+	releaseLogName = "releases"
 
 	// The parts of a release log after its token, which it lacks until the first release.
 	releaseCountSize = 4
@@ -97,8 +97,9 @@ func (c *Cache) ApplyWriterOps(ctx context.Context, logOps, ops []Op) (answers [
 
 // ReleaseLogOps returns the ops that tell the release logs of the releases among ops.
 //
-// A change to a table that this build does not trace needs none, since it reaches the plan seed
-// of any build that does. That is not so of a flush, nor of the fences that such a build has left.
+// If this build traces no rows of a table, its changes to that table are not logged. Any build that
+// does has another plan, whose seed those changes fence. There are two exceptions. A flush removes
+// the release log. And an abandoned fence may be that other build's, so its release is logged.
 func (s *KeySpace) ReleaseLogOps(ops []Op) []Op {
 	var logOps []Op
 	var flushed []string

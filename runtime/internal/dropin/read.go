@@ -81,7 +81,7 @@ func (r *knownRead) direct(ctx context.Context, call *repo.Read, args []any) (pg
 }
 
 func (r *knownRead) cached(ctx context.Context, call *repo.Read, args []any) (pgx.Rows, error) {
-	version, usable := call.CatalogVersion(r.query)
+	version, usable := call.CheckAssumptions(r.query)
 	if !usable || len(args) != len(r.params) {
 		return nil, errUseThePool
 	}

@@ -45,12 +45,14 @@ const pendingSQL = `SELECT count(*) > 0 AND (EXISTS (SELECT FROM hotrepo_journal
 //  2. Its caller tells another process.
 //  3. That process has yet to drain the journal, and serves the old row.
 //
-// Any of three things ends the wait. The rows have been drained. Or every other
-// process is away from those stripes, by a roster read after COMMIT, and so will
-// drain before it reads them. Or a second has passed, and with it the trust in every
-// drain that began before COMMIT.
+// Any of three things ends the wait:
 //
-// It returns the longest lease on copies that it has heard of.
+//   - The transaction's journal rows have been drained.
+//   - The roster, read after COMMIT, shows that no other process is reading those stripes. Each will drain before it does.
+//   - A second has passed. A process reads Redis for only a second after a drain, so by then none
+//     relies on a drain that began before COMMIT.
+//
+// It returns the longest lease on copies that it has heard of, or 0 in the second case.
 func (c *Committer) awaitDrain(ctx context.Context, xid uint64, stripes cache.StripeSet) (lease time.Duration) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), trustPeriod)
 	defer cancel()

@@ -19,9 +19,10 @@ type rosterView struct {
 
 	// Announce is true if any process has a local tier.
 	Announce bool
-	// Elsewhere has the stripes that another running process keeps on another server
-	// of the same name, and Unread those that no other process reads.
-	Elsewhere, ReadByNoOther cache.StripeSet
+	// Elsewhere has the stripes that another running process keeps on another server of the same name.
+	Elsewhere cache.StripeSet
+	// ReadByNoOther has the stripes that no other process reads.
+	ReadByNoOther cache.StripeSet
 	// Tables has an element for each table given to [newRosterView], in that order.
 	Tables []TableView
 	// OtherPlans has, by table, the plans that differ from this process's.

@@ -69,8 +69,8 @@ type Call struct {
 	Began   time.Duration
 	Secret  bool // it is a query whose arguments or errors may have a secret
 
-	Queries  atomic.Int32
-	Reached  []string // the keys of the cells that it invalidated
+	Queries  atomic.Int32 // how many times it has asked PostgreSQL
+	Reached  []string     // the keys of the cells that it invalidated
 	furthest runtime.Source
 	miss     *runtime.Miss // why a read went to PostgreSQL, if it did
 }

@@ -42,11 +42,12 @@ func (r reader) value(ctx context.Context, name string) (string, error) {
 	return r.single[0].Value, err
 }
 
-// open makes e the entry called name. It is a hit at once if the local tier has a copy.
-// Otherwise it goes to locate, with at and last, which may be nil and empty.
+// open makes e the entry called name. It is a hit at once if the local tier has a copy, and otherwise
+// gets its key and seeds. A caller with a hint gives the entry's place as at, and the late seeds that
+// it last had as last. Others give nil and "".
 func (r reader) open(ctx context.Context, e *cache.Entry, name string, at *cache.Place, last cache.PackedSeeds) {
 	*e = cache.Entry{Name: name, State: cache.Unavailable}
-	if !r.cached {
+	if !r.useCache {
 		return
 	}
 	if r.useLocalTier {
@@ -112,7 +113,7 @@ func (r reader) get(ctx context.Context, entries []cache.Entry) error {
 
 // resolve leaves each of the open entries found or unavailable.
 func (r reader) resolve(ctx context.Context, entries []cache.Entry) error {
-	if !r.cached {
+	if !r.useCache {
 		return nil
 	}
 	r.claimFirstReads(entries)
@@ -131,7 +132,7 @@ func (r reader) resolve(ctx context.Context, entries []cache.Entry) error {
 		}
 		r.remember(e)
 		if r.useLocalTier {
-			r.t.tier.Keep(e, r.logPosition)
+			r.t.tier.Keep(e, r.invalidationsAt)
 		}
 	}
 	if r.audited {
@@ -158,25 +159,25 @@ func (r reader) loadMisses(ctx context.Context, entries []cache.Entry) error {
 	}
 	for i := range entries {
 		if r.useLocalTier && entries[i].Late != nil {
-			entries[i].OnValidated = func(e *cache.Entry) { r.t.tier.Keep(e, r.logPosition) }
+			entries[i].OnValidated = func(e *cache.Entry) { r.t.tier.Keep(e, r.invalidationsAt) }
 		}
 	}
 	return r.DB.Backend.Cache.Resolve(ctx, entries, func(ctx context.Context, names []string) ([]cache.LoadedValue, error) {
-		return r.entrySource.load(ctx, r.Read, r.queued, names)
+		return r.entrySource.load(ctx, r.Read, r.runQueued, names)
 	})
 }
 
-// queued is the runner for misses, which wait for their turn at the [loadGate].
-func (r reader) queued(ctx context.Context, s statement.Statement) (records []Record, err error) {
+// runQueued is the runner for misses, which wait for their turn at the [loadGate].
+func (r reader) runQueued(ctx context.Context, s statement.Statement) (records []Record, err error) {
 	err = r.t.loads.run(ctx, func(ctx context.Context) (err error) {
-		records, err = r.counted(ctx, s)
+		records, err = r.runCounted(ctx, s)
 		return err
 	})
 	return records, err
 }
 
-// counted is the runner that counts a load, and its time.
-func (r reader) counted(ctx context.Context, s statement.Statement) ([]Record, error) {
+// runCounted is the runner that counts a load, and its time.
+func (r reader) runCounted(ctx context.Context, s statement.Statement) ([]Record, error) {
 	done := r.state.beginLoad()
 	defer done()
 	return r.Query(ctx, s)
@@ -184,9 +185,9 @@ func (r reader) counted(ctx context.Context, s statement.Statement) ([]Record, e
 
 // uncachedRunner returns the runner for what will not be stored.
 func (r reader) uncachedRunner() runner {
-	if r.cached {
+	if r.useCache {
 		r.noteMiss(&beingWritten) // unless the call has a better reason by now
-		return r.shared
+		return r.runShared
 	}
 	why := r.whyUncached()
 	r.noteMiss(why)
@@ -196,19 +197,19 @@ func (r reader) uncachedRunner() runner {
 	if !r.state.countsCalls {
 		r.state.misses[why.Reason].Add(1)
 	}
-	return r.counted
+	return r.runCounted
 }
 
-// shared is the runner for what the cache would have answered. Callers that want the same
+// runShared is the runner for what the cache would have answered. Callers that want the same
 // at once share one query. None joins a query that has begun, which could be older than a write.
-func (r reader) shared(ctx context.Context, s statement.Statement) ([]Record, error) {
+func (r reader) runShared(ctx context.Context, s statement.Statement) ([]Record, error) {
 	err := r.AwaitSpareConn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	key := sharedKey{r.state, fmt.Sprintf("%s%q", s.SQL, s.Args)}
 	return r.t.shared.Do(ctx, r.DB.Backend.Tasks, key, func(ctx context.Context) ([]Record, error) {
-		return r.queued(ctx, s)
+		return r.runQueued(ctx, s)
 	})
 }
 

@@ -11,9 +11,9 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// The cache holds a list as the ids of its rows, and each row in an entry of its own. It holds
-// a query's result in the same way, where that has whole rows of tables. A list is a query with
-// one such field, so one assembler serves both.
+// The cache holds a list as the ids of its rows, and each row in an entry of its own. It does the
+// same for each field of a query's result that is a whole row of a table. Those rows are the members.
+// A list is like a result with one such field, so one assembler serves both.
 //
 // Each id bears a digest of the columns that made its row a member. So a row that has since
 // left is noticed, in whatever order the two entries were read.
@@ -85,7 +85,7 @@ func (r reader) assemble(ctx context.Context, names []string, fields []memberFie
 	if !sameMembers {
 		members = openMembers(ctx, members[:0], found, fields)
 	}
-	return found, fillMembers(ctx, found, fields, members)
+	return found, readMemberRows(ctx, found, fields, members)
 }
 
 // openWithHints gives found the hints of the entries called names, and returns those entries,
@@ -171,9 +171,9 @@ func (r reader) parseEntry(a *assembly, e *cache.Entry, parse parser) (sameMembe
 	return sameMembers
 }
 
-// fillMembers gives found the rows of their members, whose open entries are given. It drops the value
+// readMemberRows gives found the rows of their members, whose open entries are given. It drops the value
 // of any whose member is gone, or has changed in a way that bears on it.
-func fillMembers(ctx context.Context, found []assembly, fields []memberField, entries []cache.Entry) error {
+func readMemberRows(ctx context.Context, found []assembly, fields []memberField, entries []cache.Entry) error {
 	var outdated []int
 	for index, field := range fields {
 		count := 0

@@ -18,26 +18,26 @@ type Read struct {
 
 	t *Table
 	readPermissions
-	cached      bool          // it may use the cache at all
-	audited     bool          // its hits are to be compared with PostgreSQL
-	tallied     bool          // it is in its query's totals
-	skipped     *runtime.Miss // why skipCache was called, if it was
-	logPosition store.LogPosition
-	single      [1]cache.Entry // room for a call that reads one entry, which spares it an allocation
+	useCache        bool              // it may use the cache at all
+	audited         bool              // its hits are to be compared with PostgreSQL
+	tallied         bool              // it is in its query's totals
+	skipped         *runtime.Miss     // why skipCache was called, if it was
+	invalidationsAt store.LogPosition // how far the local tier's log of invalidations had got when the call began
+	single          [1]cache.Entry    // room for a call that reads one entry, which spares it an allocation
 }
 
 // StartRead starts a call.
 func (t *Table) StartRead(ctx context.Context, s Session) *Read {
 	c := &Read{t: t, audited: t.auditShare > 0 && rand.Float64() < t.auditShare}
-	// The log's position must be read before the permissions. A write of this process that cannot
+	// The log of invalidations must be read before the permissions. A write of this process that cannot
 	// reach Redis first withdraws the permission, and then drops the local copies. So if this call
 	// still has the permission, that drop is later than its position, and covers any copy that it makes.
 	if t.tier != nil {
-		c.logPosition = t.db.Backend.Invalidations.Position()
+		c.invalidationsAt = t.db.Backend.Invalidations.Position()
 	}
 	c.initCall(ctx, s, t.Table)
 	c.readPermissions = t.permissions(c.Began)
-	c.cached = c.cacheable && s.Tx == nil && !c.Options.Bypass
+	c.useCache = c.cacheable && s.Tx == nil && !c.Options.Bypass
 	return c
 }
 

@@ -38,7 +38,7 @@ func (c *Read) narrowed(run runner, used []*model.Column) runner {
 // lists returns the lists called names.
 func (c *Read) lists(ctx context.Context, from listSource, names []string) ([]List, error) {
 	r := c.readerOf(from)
-	if !c.cached {
+	if !c.useCache {
 		return from.fetch(ctx, c, r.uncachedRunner(), names)
 	}
 	assembled, err := r.assemble(ctx, names, []memberField{{c.readerOf(rowSource{}), from.columns()}}, c.t.parseList)

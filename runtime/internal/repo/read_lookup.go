@@ -91,7 +91,8 @@ func (c *Read) fetchMatches(ctx context.Context, run runner, l *model.Lookup, id
 	}
 	found := make([]List, len(ids))
 	for _, r := range records {
-		list := &found[r.Extras[0]-1]
+		position := r.Extras[0] // which of ids the row matches, counting from 1
+		list := &found[position-1]
 		list.Rows = append(list.Rows, r.Row)
 	}
 	return found, nil
@@ -100,7 +101,7 @@ func (c *Read) fetchMatches(ctx context.Context, run runner, l *model.Lookup, id
 // admits reports whether a row could have the values of id. If not, it counts the lookup as filtered.
 func (r reader) admits(l *model.Lookup, id string) bool {
 	ok := l.Admits(id, r.DB.Catalog.Enforced())
-	if !ok && r.cached {
+	if !ok && r.useCache {
 		r.state.filtered.Add(1)
 	}
 	return ok

@@ -37,7 +37,7 @@ func (c *Call) noteMiss(why *runtime.Miss) {
 
 // skipCache keeps c from using the cache. Only the first reason is kept.
 func (c *Read) skipCache(why *runtime.Miss) {
-	c.cached = false
+	c.useCache = false
 	if c.skipped == nil {
 		c.skipped = why
 	}

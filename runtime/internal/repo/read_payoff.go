@@ -31,7 +31,7 @@ type payoff struct {
 // skipUnlessPaying keeps the call from the cache if that is unlikely to pay for the entry
 // called name. settleCredit must follow when the call has ended.
 func (r reader) skipUnlessPaying(name string) {
-	if !r.cached || r.state.payoff.credit.Load() > 0 {
+	if !r.useCache || r.state.payoff.credit.Load() > 0 {
 		return
 	}
 	past, known := r.recall(name)
@@ -51,12 +51,12 @@ func (r reader) skipUnlessPaying(name string) {
 
 // settleCredit rewards or charges the kind of a call that has used the cache.
 func (r reader) settleCredit() {
-	if !r.cached {
+	if !r.useCache {
 		return
 	}
 	credit := &r.state.payoff.credit
 	switch {
-	case r.Queries.Load() == 0:
+	case r.Queries.Load() == 0: // the call has spared PostgreSQL
 		if credit.Load() < maxCredit {
 			credit.Add(creditPerHit)
 		}

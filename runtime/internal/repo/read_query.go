@@ -87,7 +87,7 @@ func (q *Query) setPolicy(cached []*Table) {
 		t.setPolicy(p, t.Cache.ListTTL)
 	}
 	if q.Expires {
-		p.Expiry = q.hasExpired
+		p.HasEnded = q.hasExpired
 	}
 	if q.MaxStale > 0 { // a value is served for up to twice its TTL, while it is refreshed
 		p.TTL = q.MaxStale / 2
@@ -108,7 +108,7 @@ func (q *Query) StartRead(ctx context.Context, s Session) *Read {
 		planKnown:    true,
 		useLocalTier: q.useLocalTier,
 	}
-	c.cached = s.Tx == nil && !c.Options.Bypass
+	c.useCache = s.Tx == nil && !c.Options.Bypass
 	c.audited = c.audited && q.MaxStale == 0 && q.tables != nil
 	if !q.Cached {
 		c.skipCache(&q.uncached)

@@ -37,8 +37,11 @@ func (q querySource) name(variant string) string {
 	for _, v := range q.args {
 		name = v.Append(name)
 	}
-	if q.Secret { // with no key, whoever reads Redis could try guesses against the hash
-		return string(name[:start]) + model.Hash(q.home.db.Catalog.Opened.Key+string(name[start:]))
+	if q.Secret {
+		// The arguments are hashed with a secret, or whoever reads Redis could try guesses against the hash.
+		hashSecret := q.home.db.Catalog.Opened.Key
+		hashedArgs := model.Hash(hashSecret + string(name[start:]))
+		return string(name[:start]) + hashedArgs
 	}
 	return string(name)
 }
@@ -65,7 +68,7 @@ func (q querySource) load(ctx context.Context, _ *Read, run runner, _ []string) 
 	} else {
 		s = q.Statement.With(q.args)
 	}
-	if q.Localized {
+	if q.Localized { // its result follows the session's time zone or formats
 		s.Check = func(ctx context.Context, conn *pgx.Conn) error {
 			return q.sessions.Confirm(ctx, conn, q.settingsDigest)
 		}
@@ -140,23 +143,33 @@ func (q querySource) tracedSeeds(text string) ([]reach.Cell, error) {
 	return seeds, nil
 }
 
-// Result returns the rows that q gives for args. c is from q's Begin.
+// CheckAssumptions keeps c from the cache unless q's assumptions stand. It returns what changes with
+// any definition that q assumes, and whether c may still use the cache.
+func (c *Read) CheckAssumptions(q *Query) (string, bool) {
+	version, stands := q.assumptions.Version()
+	if !stands {
+		c.skipCache(assumptionsChanged)
+	}
+	return version, c.useCache
+}
+
+// Result returns the rows that q gives for args. c is from [Query.StartRead].
 func (c *Read) Result(ctx context.Context, q *Query, args []model.Value) ([]string, error) {
-	version, _ := c.CatalogVersion(q) // this clears c.cached if the query's assumptions do not stand
+	version, _ := c.CheckAssumptions(q)
 	from := querySource{Query: q, args: args, version: version}
-	if q.Localized {
+	if q.Localized { // its result follows the session's time zone or formats
 		from.settingsDigest = q.sessions.SettingsDigest()
 	}
 	r := reader{c, from, q.state}
 	defer c.tallyCall(q.state)
 
 	var name string
-	if c.cached {
+	if c.useCache {
 		name = from.name(c.Variant)
 		r.skipUnlessPaying(name)
 		defer r.settleCredit()
 	}
-	if c.cached { // skipUnlessPaying may have cleared it
+	if c.useCache { // skipUnlessPaying may have cleared it
 		rows, ok, err := r.cachedRows(ctx, q, name)
 		switch {
 		case errors.Is(err, errUntraceable):

@@ -47,7 +47,7 @@ type Table struct {
 
 	shape    uint64
 	expireAt *cache.Daily
-	states   sync.Map         // from *kind to *kindState
+	states   sync.Map         // from *entryKind to *kindState
 	rowState *kindState       // the busiest of them
 	tier     *store.LocalTier // nil without the local tier
 	shared   task.Next[sharedKey, []Record]

@@ -48,8 +48,8 @@ func lateMutations() (all []mutation) {
 		add("narrow_first", "cache/releaselog.go", `answers, err = c.store.Do(ctx, append(logOps, ops...),`,
 			`defer c.store.Do(ctx, logOps, nil, 0, nil); logOps = nil; answers, err = c.store.Do(ctx, ops,`)
 		add("trust_guess", "cache/fill.go", `if e.Late != nil {
-			e.Late = e.Late.with(`, `if e.Late != nil && e.PackedLateSeeds() == "" {
-			e.Late = e.Late.with(`)
+			packed :=`, `if e.Late != nil && e.PackedLateSeeds() == "" {
+			packed :=`)
 		if s.build == worker.Leased {
 			add("late_seeds_of_a_copy", "store/local.go", `c.dependOn(e.LateSeeds()...)`, ``)
 		}

@@ -13,10 +13,10 @@ var mutations = append([]mutation{
 	{"token_check", "outages/slow loads", "store/load.lua",
 		`if cell == '' or fenced(cell) or cell:sub(2, 17) ~= token then`, `if fenced(cell) then`},
 	{"fence", "crashes/SIGKILL before the release", "fleet/commit.go",
-		`answers, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.stripes, f.fencing.OpsBeforeCommit()...)
-	if err == nil && current { // an old view may lack a process, which only the journal will reach
-		f.fencing.RecordAnswers(answers)`, `_, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.stripes, f.writer.Release(f.keys))
-	if err == nil && current {`},
+		`answers, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.usable, f.fencing.OpsBeforeCommit()...)
+	if err == nil && viewIsCurrent { // an old view may lack a process, which only the journal will reach
+		f.fencing.RecordAnswers(answers)`, `_, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.usable, f.writer.Release(f.keys))
+	if err == nil && viewIsCurrent {`},
 	{"joining_a_claimed_load", "outages/slow loads", "cache/flight.go",
 		`key := flightKey{e.Key, e.Token()}
 		if e.ours {`, `key := flightKey{e.Key, e.Token()}
@@ -117,5 +117,5 @@ var mutations = append([]mutation{
 	{"seed_of_a_compared_secret", "tenants/SIGKILL", "../reach/query.go",
 		`Digest(q.key, field)`, `Digest(q.key[:0], field)`},
 	{"moment_of_a_result", "tenants/SIGKILL", "repo/read_query.go",
-		`p.Expiry = q.hasExpired`, ``},
+		`p.HasEnded = q.hasExpired`, ``},
 }, lateMutations()...)
