@@ -130,7 +130,8 @@ func (a *analysis) overloads(d description) []model.Assumption {
 			types[t.Name] = true
 		}
 	}
-	if len(names) == 0 && len(types) == 0 {
+	castsAsText := func(n *pgtree.Node) bool { return n.Kind() == "COERCEVIAIO" }
+	if len(names) == 0 && len(types) == 0 && !slices.ContainsFunc(nodes, castsAsText) {
 		return nil
 	}
 	if len(names) == 0 {

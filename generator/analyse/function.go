@@ -144,8 +144,9 @@ func (l *level) castResults(f *function) {
 	if row.OID != f.Returns && row.Fields != 0 { // a domain over a composite type
 		l.followChecks(f.Returns)
 	}
-	if f.Returns == pgtype.RecordOID && len(f.Outputs) == 0 {
-		l.castToAnything(outputs)
+	callerListsColumns := f.Returns == pgtype.RecordOID && len(f.Outputs) == 0
+	if callerListsColumns || slices.ContainsFunc(outputs, isUnnamedRow) {
+		l.castAnyValue(f)
 	}
 	for i := range min(len(outputs), len(declared)) {
 		if typeOf(outputs[i]) != declared[i] || outputs[i].Kind() == "SUBLINK" {
@@ -161,13 +162,22 @@ func (l *level) castResults(f *function) {
 	}
 }
 
-// castToAnything records each cast that could take the outputs to the columns which a caller lists.
-func (l *level) castToAnything(outputs []*pgtree.Node) {
-	for _, output := range outputs {
-		for _, t := range l.within(typeOf(output)) {
-			for _, function := range slices.Sorted(maps.Values(t.Casts)) {
-				l.callUncompiled(function)
-			}
-		}
+// castAnyValue records all that may run when f's result is cast in a way that its types do not show.
+// That is so of a row of no named type, and of columns that only the caller lists.
+func (l *level) castAnyValue(f *function) {
+	for _, oid := range append([]uint32{f.Returns}, f.Outputs...) {
+		l.followChecks(oid)
 	}
+	var casts []uint32
+	for t := range l.handled {
+		casts = slices.AppendSeq(casts, maps.Values(t.Casts))
+	}
+	slices.Sort(casts)
+	for _, function := range casts {
+		l.callUncompiled(function)
+	}
+}
+
+func isUnnamedRow(n *pgtree.Node) bool {
+	return typeOf(n) == pgtype.RecordOID || typeOf(n) == pgtype.RecordArrayOID
 }

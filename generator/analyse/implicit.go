@@ -99,12 +99,16 @@ func (a *analysis) locateUnseen(count int, where string) {
 	}
 }
 
-// noteStoredTypes notes the types of the columns of the table that l writes. Their checks are that
+// noteStoredTypes notes the types of the columns to which l assigns. Their checks are the
 // table's own rules, as its constraints and triggers are. Add and Edit run them too, so they are not followed.
 func (l *level) noteStoredTypes() {
 	target := l.node.Get("rtable").Item(l.node.Int("resultRelation") - 1)
-	for _, c := range l.relation(target.Get("relid").OID()).Columns {
-		for _, t := range l.within(c.Type) {
+	table := l.relation(target.Get("relid").OID())
+	if table.Kind == viewKind {
+		return
+	}
+	for _, assigned := range l.assignments() {
+		for _, t := range l.within(table.column(assigned.Int("resno")).Type) {
 			l.stored[t] = true
 		}
 	}

@@ -35,8 +35,10 @@ func TestTheChecksOfDomainsAreFollowed(t *testing.T) {
 		SELECT n FROM json_populate_record(NULL::form, @doc) => `+leaks+`
 		SELECT n FROM jsonb_to_record(@doc) AS r (n integer, name nosy) => `+leaks+`
 		SELECT 1 FROM xmltable('/a' PASSING (@doc::xml) COLUMNS name nosy) => `+leaks+`
-		/* exec */ UPDATE tier SET name = @n::nosy => `+leaks+`
 		SELECT json_populate_record(ROW(alias), @doc)::text FROM guarded => gives json_populate_record a row of no named type
+		/* exec */ DELETE FROM guarded WHERE name = @n::nosy => `+leaks+`
+		/* exec */ UPDATE guarded SET name = @n::nosy => `+leaks+`
+		SELECT (as_form(@n)).n => `+leaks+`
 		SELECT @n::opaque => calls liar, whose body cannot be followed, in a CHECK of opaque
 	`)
 }
@@ -64,6 +66,8 @@ func TestCastsThatNoNodeNamesAreFollowed(t *testing.T) {
 		SELECT to_json(@s::shade) => `+leaks+`
 		SELECT jsonb_build_object('a', ARRAY[@s::shade]) => `+leaks+`
 		SELECT json_agg(s) FROM (SELECT @s::shade) s => `+leaks+`
+		SELECT (tinted()).n => `+leaks+`
+		SELECT (g).n FROM tinted_rows() => `+leaks+`
 		SELECT b FROM tints() AS (a integer, b integer) => `+leaks+`
 	`)
 }

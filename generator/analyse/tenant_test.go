@@ -207,6 +207,7 @@ func TestOverloadsThatCouldTakeOverACall(t *testing.T) {
 		SELECT id FROM usr WHERE mood IN ('calm', 'cross') AND (id, org) < (1, 2) => < = [_mood mood]
 		SELECT name_of(1), twice(2) => = []
 		SELECT greatest(mood, mood)::text FROM usr => :: [mood]
+		SELECT id::text FROM usr => :: []
 		SELECT id FROM moody => :: [mood]
 		SELECT id FROM usr ORDER BY ROW(id, 'a')::form => < = [form nosy]
 	`)

@@ -58,9 +58,30 @@ func TestWhatIsGeneratedFromACredentialIsMarked(t *testing.T) {
 	url := testenv.Database(t, `CREATE TABLE person (id bigint PRIMARY KEY, name text, "apiKey" text,
 		folded text GENERATED ALWAYS AS (lower("apiKey")) STORED,
 		invited boolean GENERATED ALWAYS AS ("apiKey" IS NOT NULL) STORED,
-		shouted text GENERATED ALWAYS AS (upper(name)) STORED)`)
-	yaml, _ := run(t, connect(t, url), importer.Options{})
-	equal(t, "person.apiKey person.folded", concealed(t, yaml))
+		words tsvector GENERATED ALWAYS AS (to_tsvector('simple', "apiKey")) STORED,
+		"apiKeyName" text,
+		shouted text GENERATED ALWAYS AS (upper("apiKeyName")) STORED)`)
+	yaml, messages := run(t, connect(t, url), importer.Options{})
+	equal(t, "person.apiKey person.folded person.words", concealed(t, yaml))
+	if !strings.Contains(messages, "marked person.invited `secret: false`") {
+		t.Errorf("it said: %s", messages)
+	}
+}
+
+func TestWhatIsGeneratedFromASecretOfTheFileIsMarked(t *testing.T) {
+	const file = `version: 1
+tables:
+  person:
+    primary_key: id
+    columns:
+      id: bigint
+      ssn: {type: text, secret: true}
+`
+	url := testenv.Database(t, `CREATE TABLE person (id bigint PRIMARY KEY, ssn text NOT NULL,
+		last4 text GENERATED ALWAYS AS (right(ssn, 4)) STORED);
+		CREATE INDEX ON person (last4)`)
+	yaml, _ := run(t, connect(t, url), importer.Options{Existing: []byte(file)})
+	equal(t, "person.ssn person.last4", concealed(t, yaml))
 }
 
 // concealed names the secret and hidden columns of a schema.

@@ -15,7 +15,13 @@ func Mentions(sql, name string) bool {
 		}
 		return " "
 	})
-	return regexp.MustCompile(`(?:^|[^\pL\pN_$])` + NamePattern(name)).MatchString(code)
+	return HasWord(code, name)
+}
+
+// HasWord reports whether sql has a name anywhere, even in a string or a comment. It can thus
+// find one that is not meant, and misses none.
+func HasWord(sql, name string) bool {
+	return regexp.MustCompile(`(?:^|[^\pL\pN_$])` + NamePattern(name)).MatchString(sql)
 }
 
 // NamePattern matches a name, with or without quotes, up to its end.

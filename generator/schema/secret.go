@@ -55,7 +55,7 @@ func secretBehind(t *Table, c *Column) *Column {
 		return nil
 	}
 	for _, source := range t.Columns {
-		if source.Secret && Mentions(c.Generated, source.Name) {
+		if source.Secret && HasWord(c.Generated, source.Name) {
 			return source
 		}
 	}

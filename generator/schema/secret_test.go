@@ -15,9 +15,10 @@ tables:
       token_name: text
       present: {type: boolean, generated: '"token" IS NOT NULL'}
       prefix: {type: text, generated: 'left(token, 4)', secret: false}
-      label: {type: text, generated: "token_name || ' token'"}
+      label: {type: text, generated: upper(token_name)}
+      escaped: {type: text, generated: "E'\\'' || token || 'x'"}
 `)
-	for name, want := range map[string]bool{"lowered": true, "present": true, "prefix": false, "label": false} {
+	for name, want := range map[string]bool{"lowered": true, "present": true, "escaped": true, "prefix": false, "label": false} {
 		if got := s.Tables[0].Column(name).Secret; got != want {
 			t.Errorf("%s is a secret: %v, want %v", name, got, want)
 		}

@@ -96,17 +96,17 @@ LEFT JOIN LATERAL (
     HAVING count(*) > 0
     UNION ALL
     -- A check reads no table if its tree has only the nodes listed here, calls only compiled, immutable
-    -- functions, and makes no array, row or range of the user's. Such a check changes the stamp alone.
+    -- functions, and makes no array, row, enum or range of the user's. Such a check changes the stamp alone.
     SELECT false, string_agg(concat_ws(' ', k.oid, k.xmin), ' ' ORDER BY k.oid),
         jsonb_agg(pg_get_expr(conbin, 0) ORDER BY pg_get_expr(conbin, 0) COLLATE "C") FILTER (
             WHERE EXISTS (
                     SELECT FROM regexp_matches(conbin::text, '[{]([A-Z]+)', 'g') AS node
                     WHERE regexp_replace(node[1], 'EXPR$', '') NOT IN ('COERCETODOMAINVALUE', 'CONST', 'RELABELTYPE', 'COERCEVIAIO', 'COLLATE',
-                        'FUNC', 'OP', 'SCALARARRAYOP', 'DISTINCT', 'NULLIF', 'BOOL', 'NULLTEST', 'BOOLEANTEST', 'COALESCE', 'MINMAX',
+                        'FUNC', 'OP', 'SCALARARRAYOP', 'DISTINCT', 'NULLIF', 'BOOL', 'NULLTEST', 'BOOLEANTEST', 'COALESCE',
                         'CASE', 'WHEN', 'CASEWHEN', 'CASETEST', 'ARRAY', 'ARRAYCOERCE'))
                 OR EXISTS (
                     SELECT FROM regexp_matches(conbin::text, 'resulttype ([0-9]+)', 'g') AS made
-                    JOIN pg_type AS t ON t.oid = made[1]::oid WHERE t.oid >= 16384 AND typcategory IN ('A', 'C', 'R'))
+                    JOIN pg_type AS t ON t.oid = made[1]::oid WHERE t.oid >= 16384 AND typcategory IN ('A', 'C', 'E', 'R'))
                 OR EXISTS (
                     SELECT FROM regexp_matches(conbin::text, 'funcid ([0-9]+)', 'g') AS called
                     JOIN pg_proc AS p ON p.oid = called[1]::oid JOIN pg_language AS l ON l.oid = prolang

@@ -81,3 +81,7 @@ CREATE FUNCTION headcount(tint) RETURNS integer STABLE RETURN (SELECT count(*) F
 CREATE CAST (tint AS integer) WITH FUNCTION headcount AS ASSIGNMENT;
 CREATE FUNCTION tints() RETURNS SETOF record STABLE LANGUAGE sql AS $$ SELECT 1, 'pale'::tint $$;
 CREATE VIEW moody AS SELECT id FROM usr ORDER BY mood;
+CREATE TYPE score AS (id integer, n integer);
+CREATE FUNCTION as_form(text) RETURNS form STABLE LANGUAGE sql AS 'SELECT ROW(1, $1)';
+CREATE FUNCTION tinted() RETURNS score STABLE LANGUAGE sql AS $$ SELECT ROW(1, 'pale'::tint) $$;
+CREATE FUNCTION tinted_rows() RETURNS TABLE (id integer, g score) STABLE LANGUAGE sql AS $$ SELECT 1, ROW(1, 'pale'::tint) $$;
