@@ -128,7 +128,7 @@ type Value struct {
 	Checked []string `yaml:"checked,omitempty"`
 }
 
-// A Read is a [model.Read]. Locks from before tracing have Pins in place of By.
+// A Read is a [model.Dependency]. Locks from before tracing have Pins in place of By.
 type Read struct {
 	model.Dependency `yaml:",inline"`
 

@@ -49,6 +49,7 @@ func (s Schema) Query(spec *model.QuerySpec, key string) *Query {
 			prepared.by = append(prepared.by, q.prepare(t, r, c))
 		}
 		q.dependencies = append(q.dependencies, prepared)
+		// This has the names of types and fields too, so results start cold if one is renamed.
 		description += fmt.Sprintf(" %#v %s", r, t.Plan())
 	}
 	q.identity = model.Hash(description)[:16]

@@ -170,7 +170,7 @@ func (t *Table) queriedPlan() string {
 		seeds = append(seeds, " bundle in "+named(b.By[0])+" of "+describe(b.columns))
 	}
 	if t.Traced {
-		seeds = append(seeds, " traced")
+		seeds = append(seeds, " traced, with a release log")
 	}
 	slices.Sort(seeds)
 	return strings.Join(seeds, "")

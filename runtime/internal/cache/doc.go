@@ -76,8 +76,8 @@
 // If neither holds, the keys are stored with no value, so that the next load can predict. A call
 // that knows the keys fetches the late seeds with the entry, so a hit is still one round trip.
 //
-// A claim records only seeds in the entry's own stripe, and only so many. Any others are handled as
-// late seeds too. The arguments give those, so they are always predicted.
+// A claim records only so many seeds, and only those in the entry's own stripe (see below). Any others
+// are handled as late seeds too. The arguments give those, so they are always predicted.
 //
 // # Keys and stripes
 //

@@ -100,13 +100,13 @@ func (e *Entry) appendKeys(keys []string) []string {
 
 // classify sets e's state from its own cell, those of its seeds, and those of the late
 // seeds that it was expected to have.
-func (e *Entry) classify(cell string, seeds, lateSeeds []string) {
+func (e *Entry) classify(cell string, seedCells, lateCells []string) {
 	e.cell = cell
 	if IsFenced(cell) {
 		e.miss(Unavailable, runtime.MissBeingWritten, e.Key)
 		return
 	}
-	if fenced := firstFenced(e.Seeds, seeds); fenced != "" {
+	if fenced := firstFenced(e.Seeds, seedCells); fenced != "" {
 		e.miss(Unavailable, runtime.MissBeingWritten, fenced)
 		return
 	}
@@ -117,7 +117,7 @@ func (e *Entry) classify(cell string, seeds, lateSeeds []string) {
 
 	stored, whole := e.unpack(cell)
 	recorded := cell[1+TokenSize:] // the seeds' tokens follow the tag and the entry's own
-	changed := firstChanged(e.Seeds, seeds, recorded)
+	changed := firstChanged(e.Seeds, seedCells, recorded)
 	switch {
 	case changed != "":
 		e.miss(missing, runtime.MissDropped, changed)
@@ -131,7 +131,7 @@ func (e *Entry) classify(cell string, seeds, lateSeeds []string) {
 	case !whole: // it is damaged, or was stored for another shape of row
 		e.miss(missing, runtime.MissExpired, "")
 	case e.Late != nil:
-		e.classifyLate(stored, lateSeeds)
+		e.classifyLate(stored, lateCells)
 	default:
 		e.hit(stored)
 	}

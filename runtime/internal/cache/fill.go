@@ -43,14 +43,14 @@ func (c *Cache) loadAndFill(ctx context.Context, entries []Entry, load Loader, a
 }
 
 // loadValues gives entries their values and late seeds, and returns how long each may be stored.
-func (c *Cache) loadValues(ctx context.Context, entries []Entry, loadValues Loader) (lives []time.Duration, err error) {
+func (c *Cache) loadValues(ctx context.Context, entries []Entry, load Loader) (lives []time.Duration, err error) {
 	names := make([]string, len(entries))
 	for i := range entries {
 		names[i] = entries[i].Name
 	}
 	stopKeeping := c.keepClaims(ctx, entries)
 	began := task.Now()
-	loaded, err := loadValues(ctx, names)
+	loaded, err := load(ctx, names)
 	stopKeeping()
 	if err != nil {
 		return nil, err

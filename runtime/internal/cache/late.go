@@ -72,7 +72,8 @@ func (s *LateSeedState) beforeLoad(keys, cells []string) *LateSeedState {
 	return &next
 }
 
-// appendTakes appends the ops that give tokens to the seeds at keys, which are in the order of their stripes.
+// appendTakes appends the ops that make sure that each seed at keys has a token, which a read in the
+// same round trip can then take. keys are in the order of their stripes.
 func appendTakes(ops []Op, keys []string, nonce string, p *Policy) []Op {
 	for len(keys) > 0 {
 		stripe := StripeOf(keys[0])
@@ -86,8 +87,8 @@ func appendTakes(ops []Op, keys []string, nonce string, p *Policy) []Op {
 	return ops
 }
 
-// take gives a token to each of seeds that has none, and then returns the cells at keys.
-// Those out of reach are empty.
+// take returns the cells at keys, after making sure that each of seeds has a token.
+// Cells out of reach are empty.
 func (c *Cache) take(ctx context.Context, seeds, keys []string, p *Policy) []string {
 	takes := appendTakes(nil, seeds, newNonce(), p)
 	cells := make([]string, 0, len(keys))

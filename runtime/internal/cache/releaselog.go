@@ -14,6 +14,7 @@ import (
 // it tell which seeds were released between them, and a write to other rows costs a load nothing.
 
 const (
+	// Builds with the same plan must agree on this name, or each would miss the other's releases.
 	releaseLogName = "releases"
 
 	// The parts of a release log after its token, which it lacks until the first release.

@@ -47,7 +47,7 @@ func beginsTransaction(b *pgx.Batch) bool { return pgx.FailedBatchResults(b, nil
 // sendBeginning sends a batch whose transaction goes on after it.
 func (c *Conn) sendBeginning(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
 	t := &transaction{write: repo.StartDropInWrite(ctx, c.session), seen: c.effectsOfBatch(b.QueuedQueries[1:])}
-	err := t.write.AwaitSpareConn(ctx)
+	err := t.write.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return pgx.FailedBatchResults(b, err)
 	}

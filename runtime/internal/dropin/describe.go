@@ -49,7 +49,7 @@ func (r *knownRead) description(ctx context.Context, call *repo.Read, version st
 }
 
 func (r *knownRead) describe(ctx context.Context, call *repo.Read, version string) (*description, error) {
-	err := call.AwaitSpareConn(ctx)
+	err := call.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return nil, err
 	}

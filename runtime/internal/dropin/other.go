@@ -27,7 +27,7 @@ type request struct {
 // them as the pool's method does. The caller must end the request, and then release it.
 func (c *Conn) start(ctx context.Context, method string, e effects, batchable bool) (*request, error) {
 	r := &request{Conn: c, ctx: ctx, method: method, write: repo.StartDropInWrite(ctx, c.session)}
-	err := r.write.AwaitSpareConn(ctx)
+	err := r.write.AvoidPoolDeadlock(ctx)
 	if err == nil {
 		r.held, err = c.pool.Acquire(ctx)
 	}

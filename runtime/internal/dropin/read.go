@@ -62,7 +62,7 @@ func (r *knownRead) end(ctx context.Context, call *repo.Read, err error) {
 }
 
 func (r *knownRead) direct(ctx context.Context, call *repo.Read, args []any) (pgx.Rows, error) {
-	err := call.AwaitSpareConn(ctx)
+	err := call.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		r.end(ctx, call, err)
 		return failed(err)

@@ -114,7 +114,7 @@ func (c *Conn) Begin(ctx context.Context) (pgx.Tx, error) { return c.BeginTx(ctx
 // BeginTx is that of the pool.
 func (c *Conn) BeginTx(ctx context.Context, options pgx.TxOptions) (pgx.Tx, error) {
 	write := repo.StartDropInWrite(ctx, c.session)
-	err := write.AwaitSpareConn(ctx)
+	err := write.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -32,8 +32,11 @@ func (o Outcome) Wait(ctx context.Context) {
 	time.Sleep(o.copiesEnd - task.Now())
 }
 
-// pendingSQL asks whether a transaction's journal rows are there or may yet be, while any
-// process but $2 is running, and for the longest lease of those.
+// pendingSQL is about transaction $1, and the running processes other than $2. It returns:
+//
+//   - whether there are such processes, and the transaction's journal rows are there or may yet be;
+//   - the longest lease of those processes;
+//   - the roster's stamp.
 const pendingSQL = `SELECT count(*) > 0 AND (EXISTS (SELECT FROM hotrepo_journal WHERE xid = $1::text::xid8)
 		OR NOT pg_visible_in_snapshot($1::text::xid8, pg_current_snapshot())),
 	coalesce(max((terms->>'lease')::bigint), 0), ` + model.StampSQL + ` FROM hotrepo_roster WHERE NOT gone AND id <> $2`

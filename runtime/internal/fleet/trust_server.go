@@ -11,7 +11,7 @@ const trustPeriod = time.Second
 //	Down --Reached--> Found --Admitted--> Behind --Drained--> Current --Outage--> Coasting
 //
 // Lost leads from any state to Down, and Reached with another identity to Found.
-// Owed and Stalled lead from the last two to Behind.
+// MissedCommit and Stalled lead from the last two to Behind.
 type trustState int
 
 // The states. From Behind on, a server is in use: writers fence it, and drains clear it.

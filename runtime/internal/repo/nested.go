@@ -59,9 +59,10 @@ func (n *nesting) entered() bool {
 	return slices.Contains(stack[:depth], n.frame.Load())
 }
 
-// AwaitSpareConn must come, on the caller's goroutine, before c waits for a connection or for
-// another call that does. It fails if that wait might never end.
-func (c *Call) AwaitSpareConn(ctx context.Context) error {
+// AvoidPoolDeadlock does nothing unless this goroutine already holds a connection, as when db is used
+// inside db.Tx. Then it waits until the pool has one to spare, and fails if that might never be. It must
+// come, on the caller's goroutine, before c waits for a connection or for another call that does.
+func (c *Call) AvoidPoolDeadlock(ctx context.Context) error {
 	n := &c.DB.nesting
 	if c.Tx != nil || !n.entered() {
 		return nil

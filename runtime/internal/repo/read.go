@@ -52,7 +52,7 @@ func (r reader) open(ctx context.Context, e *cache.Entry, name string, at *cache
 	}
 	if r.useLocalTier {
 		found := r.t.tier.Get(ctx, []byte(name), r.Began, r.stripes)
-		if found != nil && !r.state.policy.Expired(found.Value, r.Began) {
+		if found != nil && !r.state.policy.EndedByItself(found.Value, r.Began) {
 			e.State = cache.Hit
 			e.Value = found.Value
 			e.RefreshAt = math.MaxInt64 // a copy is never refreshed; it expires instead
@@ -153,7 +153,7 @@ func allResolved(entries []cache.Entry) bool {
 
 // loadMisses has the cache load the entries that were no hits, and refresh those that are due.
 func (r reader) loadMisses(ctx context.Context, entries []cache.Entry) error {
-	err := r.AwaitSpareConn(ctx)
+	err := r.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return err
 	}
@@ -183,7 +183,7 @@ func (r reader) runCounted(ctx context.Context, s statement.Statement) ([]Record
 	return r.Query(ctx, s)
 }
 
-// uncachedRunner returns the runner for what will not be stored.
+// uncachedRunner records why the call goes to PostgreSQL, and returns the runner for what will not be stored.
 func (r reader) uncachedRunner() runner {
 	if r.useCache {
 		r.noteMiss(&beingWritten) // unless the call has a better reason by now
@@ -192,7 +192,7 @@ func (r reader) uncachedRunner() runner {
 	why := r.whyUncached()
 	r.noteMiss(why)
 	if r.state == nil || !r.isCounted() {
-		return r.Query
+		return r.Query // which is neither counted nor shared
 	}
 	if !r.state.countsCalls {
 		r.state.misses[why.Reason].Add(1)
@@ -203,7 +203,7 @@ func (r reader) uncachedRunner() runner {
 // runShared is the runner for what the cache would have answered. Callers that want the same
 // at once share one query. None joins a query that has begun, which could be older than a write.
 func (r reader) runShared(ctx context.Context, s statement.Statement) ([]Record, error) {
-	err := r.AwaitSpareConn(ctx)
+	err := r.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -52,8 +52,8 @@ func digestOf(row string, columns []*model.Column) uint64 {
 
 func uint64At(s string) uint64 { return binary.BigEndian.Uint64([]byte(s[:8])) }
 
-// A parser parses a value, and leaves its place and late seeds empty. It returns nil if the value
-// names no rows that can be fetched.
+// A parser parses the value of a list or a result. It returns nil if the value is [tooLong] or damaged.
+// Its caller sets the place and the late seeds.
 type parser func(value string) *parsedValue
 
 // An assembly is a list or a result with its members' rows. It has no parsed value if the cache could not give it.

@@ -77,8 +77,10 @@ func (r reader) claimFirstReads(entries []cache.Entry) {
 		e := &entries[i]
 		if e.State == cache.Unread {
 			past, _ := r.recall(e.Name)
-			// A nested call may be refused a connection, and would leave its claim in everyone's way.
-			e.ClaimIfAbsent = past.refreshAt == 0 && !r.DB.nesting.entered()
+			neverSeen := past.refreshAt == 0
+			// A call on db from inside db.Tx needs a second connection, and may be refused one. It would
+			// then leave its claim in everyone's way.
+			e.ClaimIfAbsent = neverSeen && !r.DB.nesting.entered()
 		}
 	}
 }

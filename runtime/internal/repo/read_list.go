@@ -90,22 +90,22 @@ func (l List) encode(key, used []*model.Column) string {
 
 // parseList is the [parser] of t's lists.
 func (t *Table) parseList(value string) *parsedValue {
-	h := &parsedValue{value: value, members: make([][]member, 1)}
+	parsed := &parsedValue{value: value, members: make([][]member, 1)}
 	if value == "" {
-		return h
+		return parsed
 	}
 	if len(value) < listHeadSize {
 		return nil
 	}
-	h.more = value[0] == morePages
-	h.count = int64(uint64At(value[1:]))
+	parsed.more = value[0] == morePages
+	parsed.count = int64(uint64At(value[1:]))
 	for rest := value[listHeadSize:]; rest != ""; rest = rest[digestSize:] {
 		var id codec.Field
 		id, rest, _ = codec.Cut(rest)
 		if len(rest) < digestSize || !model.WellFormed(id.Data, t.Key) {
 			return nil
 		}
-		h.members[0] = append(h.members[0], t.newMember(id.Data, uint64At(rest)))
+		parsed.members[0] = append(parsed.members[0], t.newMember(id.Data, uint64At(rest)))
 	}
-	return h
+	return parsed
 }

@@ -36,13 +36,13 @@ func (r reader) skipUnlessPaying(name string) {
 	}
 	past, known := r.recall(name)
 	switch {
-	case past.chances > 0:
+	case past.chances > 0: // it repeats a recent call
 		past.chances--
-	case r.state.payoff.skipped.Add(1)%sampleEvery == 0:
+	case r.state.payoff.skipped.Add(1)%sampleEvery == 0: // it is in the sample
 		past.chances = fullChances - 1
-	case known:
+	case known: // the entry has used up its chances
 		r.skipCache(&notPaying)
-	default:
+	default: // it is the first call for the entry, and a repeat may use the cache
 		past.chances = fullChances
 		r.skipCache(&notPaying)
 	}

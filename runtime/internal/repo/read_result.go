@@ -68,7 +68,7 @@ func (q querySource) load(ctx context.Context, _ *Read, run runner, _ []string) 
 	} else {
 		s = q.Statement.With(q.args)
 	}
-	if q.Localized { // its result follows the session's time zone or formats
+	if q.Localized { // its result follows the connection's time zone or formats
 		s.Check = func(ctx context.Context, conn *pgx.Conn) error {
 			return q.sessions.Confirm(ctx, conn, q.settingsDigest)
 		}
@@ -137,15 +137,15 @@ func (q querySource) tracedSeeds(text string) ([]reach.Cell, error) {
 		return nil, errUntraceable
 	}
 	seeds, widened := q.seeds.TracedSeeds(q.args, trace)
-	if widened {
+	if widened { // the trace had too many values, so the result depends on more rows than it read
 		q.state.widened.Add(1)
 	}
 	return seeds, nil
 }
 
-// CheckAssumptions keeps c from the cache unless q's assumptions stand. It returns what changes with
-// any definition that q assumes, and whether c may still use the cache.
-func (c *Read) CheckAssumptions(q *Query) (string, bool) {
+// CheckAssumptions keeps c from the cache unless q's assumptions stand. It returns a digest of
+// the definitions that q assumes, and whether c may still use the cache.
+func (c *Read) CheckAssumptions(q *Query) (version string, useCache bool) {
 	version, stands := q.assumptions.Version()
 	if !stands {
 		c.skipCache(assumptionsChanged)
@@ -157,7 +157,7 @@ func (c *Read) CheckAssumptions(q *Query) (string, bool) {
 func (c *Read) Result(ctx context.Context, q *Query, args []model.Value) ([]string, error) {
 	version, _ := c.CheckAssumptions(q)
 	from := querySource{Query: q, args: args, version: version}
-	if q.Localized { // its result follows the session's time zone or formats
+	if q.Localized { // its result follows the connection's time zone or formats
 		from.settingsDigest = q.sessions.SettingsDigest()
 	}
 	r := reader{c, from, q.state}
@@ -174,7 +174,7 @@ func (c *Read) Result(ctx context.Context, q *Query, args []model.Value) ([]stri
 		switch {
 		case errors.Is(err, errUntraceable):
 			c.miss = untraceable
-		case errors.Is(err, fleet.ErrOtherSession): // the next call will expect the right settings
+		case errors.Is(err, fleet.ErrOtherSession): // the connection had other settings, which the next call will expect
 		case ok || err != nil:
 			return rows, err
 		}
@@ -208,16 +208,16 @@ func (r reader) cachedRows(ctx context.Context, q *Query, name string) (rows []s
 	return q.withMembers(result), true, nil
 }
 
-// ownsMembers reports whether the members of a are all the session's. A row may have been read
+// ownsMembers reports whether the members of a are all the tenant's. A row may have been read
 // later than the result, by when its key was another tenant's.
 func (r reader) ownsMembers(a assembly, fields []memberField) bool {
 	if r.Tenant == nil {
 		return true
 	}
 	rows := a.memberRows
-	for i, p := range fields {
+	for i, field := range fields {
 		for _, row := range rows[:len(a.members[i])] {
-			if !r.Owns(p.rows.t.Model(), row) {
+			if !r.Owns(field.rows.t.Model(), row) {
 				return false
 			}
 		}

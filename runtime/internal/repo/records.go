@@ -40,7 +40,7 @@ func (c *Call) Stream(ctx context.Context, s statement.Statement, yield func(Rec
 	if err != nil {
 		return err
 	}
-	err = c.AwaitSpareConn(ctx)
+	err = c.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return err
 	}

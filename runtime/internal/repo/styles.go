@@ -28,7 +28,7 @@ func (db *DB) styled(columns []*model.Column) bool {
 	return slices.ContainsFunc(columns, func(c *model.Column) bool { return c.Styled(db.TextOnly) })
 }
 
-// pinStyles queues what must come before a statement that returns columns, which is usually nothing.
+// pinStyles queues [pinSQL] if the text of any of columns depends on a setting such as DateStyle, which is seldom so.
 func (db *DB) pinStyles(b *pgx.Batch, columns []*model.Column) {
 	if db.styled(columns) {
 		b.Queue(pinSQL)

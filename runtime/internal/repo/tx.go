@@ -19,7 +19,7 @@ func Transact(ctx context.Context, s Session, options runtime.TxOptions, f func(
 	if err != nil {
 		return err
 	}
-	err = StartWrite(ctx, s, nil).AwaitSpareConn(ctx)
+	err = StartWrite(ctx, s, nil).AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return err
 	}

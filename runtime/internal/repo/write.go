@@ -15,7 +15,7 @@ import (
 // A Write is a call that writes, in the caller's transaction or in one of its own.
 type Write struct {
 	Call
-	t         *Table
+	t         *Table         // Call.Table with its keys and its cache, or nil
 	tenant    *model.Value   // nil unless the table has tenants
 	isolation pgx.TxIsoLevel // for a transaction of its own
 
@@ -61,7 +61,7 @@ func (c *Write) transact(ctx context.Context, f func() error) error {
 		c.running = *c.Tx
 		return f()
 	}
-	err = c.AwaitSpareConn(ctx)
+	err = c.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return err
 	}

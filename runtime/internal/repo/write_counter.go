@@ -101,7 +101,7 @@ func (c *Write) combinable(id string, u statement.Update) (group string, ok bool
 
 // increment applies u, together with others of its group if it would have to wait for them.
 func (c *Write) increment(ctx context.Context, group, id string, u statement.Update, receive Receiver) error {
-	err := c.AwaitSpareConn(ctx)
+	err := c.AvoidPoolDeadlock(ctx)
 	if err != nil {
 		return err
 	}

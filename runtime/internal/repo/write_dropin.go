@@ -25,8 +25,10 @@ func StartDropInWrite(ctx context.Context, s Session) *DropInWrite {
 	return w
 }
 
-// AwaitSpareConn must come before the call takes a connection.
-func (w *DropInWrite) AwaitSpareConn(ctx context.Context) error { return w.call.AwaitSpareConn(ctx) }
+// AvoidPoolDeadlock must come before the call takes a connection.
+func (w *DropInWrite) AvoidPoolDeadlock(ctx context.Context) error {
+	return w.call.AvoidPoolDeadlock(ctx)
+}
 
 // CountQuery counts a statement or a batch of the user's.
 func (w *DropInWrite) CountQuery() { w.call.Queries.Add(1) }

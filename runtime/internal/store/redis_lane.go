@@ -42,7 +42,7 @@ type lane struct {
 	sending     context.Context
 	stopSending context.CancelFunc
 	fastest     time.Duration // the quickest round trip so far, or 0; slower ones measure load, not distance
-	direct      loneReader
+	lone        loneReader
 }
 
 // An answerRef says where a key's cell or answer will be.
@@ -161,7 +161,7 @@ func (l *lane) end(b *batch, err error) {
 	} else if l.fastest == 0 || trip < l.fastest {
 		l.fastest = trip
 	}
-	l.direct.quiet = err == nil && b.callers == 1 && trip < quickTrip
+	l.lone.quiet = err == nil && b.callers == 1 && trip < quickTrip
 	l.sent = slices.DeleteFunc(l.sent, func(other *batch) bool { return other == b })
 	b.finish(err)
 }
@@ -197,5 +197,5 @@ func (l *lane) abandon(err error) {
 	l.waiting = nil
 	l.senders = 0
 	l.sending = nil
-	l.direct.quiet = false
+	l.lone.quiet = false
 }

@@ -24,7 +24,7 @@ type loneReader struct {
 // would be deaf to its context for up to the store's timeout.
 func (l *lane) maySendHere(caller context.Context) bool {
 	// Shards are asked in parallel, and a Cluster's client cannot be given a timeout.
-	if !l.direct.quiet || l.writes || len(l.store.owners) > 1 || caller.Err() != nil {
+	if !l.lone.quiet || l.writes || len(l.store.owners) > 1 || caller.Err() != nil {
 		return false
 	}
 	deadline, ok := caller.Deadline()
@@ -39,11 +39,11 @@ func (l *lane) sendHere() {
 	sending := l.sending
 	// Making the client is too slow for every call, and an old one would lack any
 	// hook that has been added since.
-	if l.direct.client == nil || b.began-l.direct.made > time.Millisecond {
-		l.direct.client = l.node.single.WithTimeout(l.store.timeout)
-		l.direct.made = b.began
+	if l.lone.client == nil || b.began-l.lone.made > time.Millisecond {
+		l.lone.client = l.node.single.WithTimeout(l.store.timeout)
+		l.lone.made = b.began
 	}
-	client := l.direct.client
+	client := l.lone.client
 	g := b.groups[0]
 	l.senders++
 	l.mu.Unlock()
@@ -63,7 +63,7 @@ func (l *lane) sendHere() {
 	}
 	b.weight = maxWeight // nobody can join it, since l.index may be another batch's by now
 	l.waiting = slices.Insert(l.waiting, 0, b)
-	l.direct.quiet = false
+	l.lone.quiet = false
 	l.sent = slices.DeleteFunc(l.sent, func(other *batch) bool { return other == b })
 }
 

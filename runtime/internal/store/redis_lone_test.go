@@ -21,7 +21,7 @@ func (f *fixture) quieten() {
 	l := f.lanes[0][readLane]
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.direct.quiet = true
+	l.lone.quiet = true
 }
 
 func TestLoneReaderLeavesAFrozenServer(t *testing.T) {
@@ -133,7 +133,7 @@ func TestLoneClaimSurvivesTheLossOfItsScript(t *testing.T) {
 		before()
 		l := f.lanes[0][loadLane]
 		l.mu.Lock()
-		l.direct.quiet = true
+		l.lone.quiet = true
 		l.mu.Unlock()
 		cells, err := f.Do(t.Context(), []cache.Op{claim(n)}, []string{key(n)}, 0, nil)
 		if err != nil || !strings.HasPrefix(cache.Token(cells[0]), "my nonce") || f.Down() {
