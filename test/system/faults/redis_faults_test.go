@@ -141,7 +141,7 @@ var failover = fault{"Sentinel failover", func(r *run) {
 		})
 		r.check(old.Kill())
 		time.Sleep(time.Second) // no process trusts the old server for longer
-		r.awaitHealth() // the last writer has reached the new server
+		r.awaitHealth()         // the last writer has reached the new server
 	}, &r.log.Forgetful, &r.log.Rewound)
 
 	r.redis[0], r.replica = promoted, old
