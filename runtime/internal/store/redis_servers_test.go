@@ -55,7 +55,13 @@ func TestServersRefusedByTheProbe(t *testing.T) {
 	sentinel, err := server.StartSentinel(fmt.Sprintf("sentinel monitor main 127.0.0.1 %d 1", master.Port()))
 	must(t, err)
 	t.Cleanup(func() { must(t, sentinel.Close()) })
-	testenv.Eventually(t, "the Sentinel knows the replica", func() bool { return strings.Contains(sentinel.Log(), "+slave") })
+	// Until then a client that asks for a replica is given the master, and keeps that connection.
+	asked := redis.NewSentinelClient(&redis.Options{Addr: sentinel.Addr()})
+	defer asked.Close()
+	testenv.Eventually(t, "the Sentinel is connected to the replica", func() bool {
+		replicas := asked.Replicas(t.Context(), "main").Val()
+		return len(replicas) == 1 && replicas[0]["flags"] == "slave"
+	})
 	failover := func(replicaOnly bool) *redis.Client {
 		return closeLater(t, redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "main", SentinelAddrs: []string{sentinel.Addr()}, ReplicaOnly: replicaOnly}))
 	}
