@@ -68,6 +68,13 @@ func TestWhatIsGeneratedFromACredentialIsMarked(t *testing.T) {
 	}
 }
 
+func TestWhatRefersToADigestOfACredentialIsMarked(t *testing.T) {
+	url := testenv.Database(t, `CREATE TABLE person (id bigint PRIMARY KEY, token text, folded text GENERATED ALWAYS AS (lower(token)) STORED UNIQUE);
+		CREATE TABLE visit (id bigint PRIMARY KEY, who text REFERENCES person (folded))`)
+	yaml, _ := run(t, connect(t, url), importer.Options{})
+	equal(t, "person.token person.folded visit.who", concealed(t, yaml))
+}
+
 func TestWhatIsGeneratedFromASecretOfTheFileIsMarked(t *testing.T) {
 	const file = `version: 1
 tables:
