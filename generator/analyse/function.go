@@ -178,6 +178,7 @@ func (l *level) castAnyValue(f *function) {
 	}
 }
 
+// isUnnamedRow reports whether n is a row of no named type, or an array of those.
 func isUnnamedRow(n *pgtree.Node) bool {
 	return typeOf(n) == pgtype.RecordOID || typeOf(n) == pgtype.RecordArrayOID
 }

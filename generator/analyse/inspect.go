@@ -3,8 +3,6 @@ package analyse
 import (
 	"slices"
 
-	"github.com/jackc/pgx/v5/pgtype"
-
 	"github.com/hotrepo/hotrepo/generator/pgtree"
 )
 
@@ -35,7 +33,7 @@ func (in *inspection) visit(n *pgtree.Node, carried bool) {
 		}
 	case kind == "CTECYCLECLAUSE", kind == "CTESEARCHCLAUSE":
 		in.all = true
-	case (oid == pgtype.RecordOID || oid == pgtype.RecordArrayOID) && kind != "FUNCEXPR":
+	case isUnnamedRow(n) && kind != "FUNCEXPR":
 		in.all = true
 	case kind == "SETOPERATIONSTMT" && n.Get("groupClauses") != nil:
 		for _, compared := range n.List("colTypes")[1:] {
