@@ -75,6 +75,41 @@ func TestWhatRefersToADigestOfACredentialIsMarked(t *testing.T) {
 	equal(t, "person.token person.folded visit.who", concealed(t, yaml))
 }
 
+func TestWhatRefersToAConcealedColumnIsMarked(t *testing.T) {
+	const file = `version: 1
+tables:
+  person:
+    primary_key: id
+    columns:
+      id: bigint
+      ssn: {type: text, secret: true}
+      badge: {type: text, hidden: true, unique: true}
+`
+	url := testenv.Database(t, `CREATE TABLE person (id bigint PRIMARY KEY, ssn text NOT NULL, badge text NOT NULL UNIQUE,
+			folded text GENERATED ALWAYS AS (lower(ssn)) STORED UNIQUE);
+		CREATE TABLE visit (id bigint PRIMARY KEY REFERENCES visit, worn text UNIQUE REFERENCES person (badge), who text REFERENCES person (folded));
+		CREATE TABLE wait (id bigint PRIMARY KEY REFERENCES person, shown text REFERENCES visit (worn))`)
+	yaml, _ := run(t, connect(t, url), importer.Options{Existing: []byte(file), Tables: []string{"*"}})
+	equal(t, "person.ssn person.badge person.folded visit.worn visit.who wait.shown", concealed(t, yaml))
+}
+
+func TestAReferenceToASecretStopsTheImport(t *testing.T) {
+	const file = `version: 1
+tables:
+  person:
+    primary_key: id
+    columns:
+      id: bigint
+      ssn: {type: text, secret: true, unique: true}
+`
+	url := testenv.Database(t, `CREATE TABLE person (id bigint PRIMARY KEY, ssn text NOT NULL UNIQUE);
+		CREATE TABLE visit (id bigint PRIMARY KEY, who text REFERENCES person (ssn))`)
+	_, err := importer.Import(t.Context(), connect(t, url), importer.Options{Existing: []byte(file), Tables: []string{"*"}})
+	if err == nil || !strings.Contains(err.Error(), "ssn is a secret, so it cannot be in") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWhatIsGeneratedFromASecretOfTheFileIsMarked(t *testing.T) {
 	const file = `version: 1
 tables:
