@@ -91,7 +91,8 @@ type analysis struct {
 	called           map[*function]bool            // the functions that it calls, apart from PostgreSQL's own
 	handled          map[*typ]bool                 // the types of all its values
 	made             map[*typ]bool                 // the domains and composite types of which it makes values
-	stored           map[*typ]bool                 // the types in the columns to which it assigns
+	assigned         map[*relation][]column        // the columns to which it assigns
+	stored           map[*typ]bool                 // the types in those
 	whole            map[*relation]bool            // the relations whose rows it uses whole, with any column that they gain
 	outer            map[string]bool               // the names of the columns that a subquery takes from around it
 	followed         []reference                   // the foreign keys that keep it to a tenant
@@ -207,6 +208,7 @@ func (a *analysis) blank() *analysis {
 		called:   map[*function]bool{},
 		handled:  map[*typ]bool{},
 		made:     map[*typ]bool{},
+		assigned: map[*relation][]column{},
 		stored:   map[*typ]bool{},
 		whole:    map[*relation]bool{},
 		outer:    map[string]bool{},

@@ -262,10 +262,13 @@ func TestSessions(t *testing.T) {
 	`)
 }
 
+// testedApart are the kinds of assumption that most queries have.
+var testedApart = []string{model.AssumedOverloads, model.AssumedAbsent, model.AssumedColumnTypes}
+
 func TestAssumptions(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {
-			if a.Kind != model.AssumedOverloads && a.Kind != model.AssumedAbsent {
+			if !slices.Contains(testedApart, a.Kind) {
 				all = append(all, fmt.Sprint(model.Assumption(a), " ", a.Only))
 			}
 		}

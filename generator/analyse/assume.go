@@ -53,8 +53,8 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 	return assumed
 }
 
-// premises returns what must stay as it is for the query to read no other tenant's rows. The
-// types of columns are not among them, so most migrations leave the query running.
+// premises returns what must stay as it is for the query to read no other tenant's rows. Most
+// migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
 	premises := slices.Concat(a.overloads(d), a.checks())
 	for r := range a.uses {
@@ -67,6 +67,7 @@ func (a *analysis) premises(d description) []model.Assumption {
 		if absent.Only != nil {
 			premises = append(premises, absent)
 		}
+		premises = append(premises, a.columnTypes(r, d)...)
 	}
 	for f := range a.called {
 		// What an extension's compiled function reads is known by the extension's name.
@@ -85,6 +86,51 @@ func (a *analysis) premises(d description) []model.Assumption {
 		premises[i].Premise = true
 	}
 	return premises
+}
+
+// columnTypes returns the assumption about the types of the columns of r that the query reads or
+// assigns to, or nil if there are none.
+func (a *analysis) columnTypes(r *relation, d description) []model.Assumption {
+	about := r.assumption(model.AssumedColumnTypes)
+	read := a.readColumns(r)
+	usesAll := a.usesNewColumns(r, a.texts(d))
+	if usesAll {
+		about.Only = []string{model.AllColumns}
+	}
+	for _, c := range r.Columns {
+		isUsed := usesAll || read[c.Name] || slices.Contains(a.assigned[r], c)
+		if isUsed && c.Name != "" {
+			about.Only = append(about.Only, c.Name+" "+a.typ(c.Type).SQL)
+		}
+	}
+	if about.Only == nil || r.OID < firstUserOID {
+		return nil
+	}
+	slices.Sort(about.Only)
+	about.Calls = a.allCalledNames(d)
+	return []model.Assumption{about}
+}
+
+// allCalledNames returns the name of each operator and function that the query calls. Those in
+// views count, since a view that is made again over a changed column may be spelled as it was.
+func (a *analysis) allCalledNames(d description) (names []string) {
+	nodes := a.textNodes(d)
+	for r := range a.uses {
+		if r.Definition != "" {
+			nodes = append(nodes, descendants(a.parse(r.Definition))...)
+		}
+	}
+	for f := range a.called {
+		names = append(names, f.Name)
+		if f.Source == "" && f.Tree != "" {
+			nodes = append(nodes, descendants(a.parse(f.Tree))...)
+		}
+	}
+	for _, n := range nodes {
+		names = append(names, a.calledNames(n)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // capturable returns the names that r lacks, and by which a subquery may mean a column of the
@@ -109,15 +155,21 @@ func (a *analysis) texts(d description) string {
 	return text
 }
 
-// overloads returns the assumption that no new function, operator, cast or operator class takes over a
-// part of the query, or nil if there is no such part. A view's calls were fixed when it was made.
-func (a *analysis) overloads(d description) []model.Assumption {
+// textNodes returns the nodes of the trees of [analysis.texts].
+func (a *analysis) textNodes(d description) []*pgtree.Node {
 	nodes := descendants(d.tree)
 	for f := range a.called {
 		if f.Source != "" && f.Tree != "" {
 			nodes = append(nodes, descendants(a.parse(f.Tree))...)
 		}
 	}
+	return nodes
+}
+
+// overloads returns the assumption that no new function, operator, cast or operator class takes over a
+// part of the query, or nil if there is no such part. A view's calls were fixed when it was made.
+func (a *analysis) overloads(d description) []model.Assumption {
+	nodes := a.textNodes(d)
 	names := map[string]bool{}
 	for _, n := range nodes {
 		for _, name := range a.calledNames(n) {
@@ -210,6 +262,19 @@ func (a *analysis) assumeRelation(r *relation, body string) model.Assumption {
 	if r.declared == nil {
 		about.Kind = model.AssumedRelation
 	}
+	if a.usesNewColumns(r, body) {
+		about.Only = []string{model.AllColumns}
+		return about
+	}
+	read := a.readColumns(r)
+	// A subquery that names a column of the query around it would mean a new one of its own tables instead.
+	maps.Copy(read, a.outer)
+	about.Only = slices.Sorted(maps.Keys(read))
+	return about
+}
+
+// readColumns returns the names of the columns of r that the query reads.
+func (a *analysis) readColumns(r *relation) map[string]bool {
 	read := map[string]bool{}
 	for _, s := range a.scans {
 		if s.relation == r {
@@ -218,16 +283,15 @@ func (a *analysis) assumeRelation(r *relation, body string) model.Assumption {
 			}
 		}
 	}
+	return read
+}
+
+// usesNewColumns reports whether body may use any column that r gains.
+func (a *analysis) usesNewColumns(r *relation, body string) bool {
+	read := a.readColumns(r)
 	readsAll := !slices.ContainsFunc(r.Columns, func(c column) bool { return c.Name != "" && !read[c.Name] })
 	starred := readsAll && hasStar.MatchString(body)
-	if a.whole[r] || starred || hasNatural.MatchString(body) {
-		about.Only = []string{model.AllColumns}
-		return about
-	}
-	// A subquery that names a column of the query around it would mean a new one of its own tables instead.
-	maps.Copy(read, a.outer)
-	about.Only = slices.Sorted(maps.Keys(read))
-	return about
+	return a.whole[r] || starred || hasNatural.MatchString(body)
 }
 
 func (db *database) definitions(assumed []model.Assumption) (found []statement.Definition) {

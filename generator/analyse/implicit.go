@@ -99,7 +99,7 @@ func (a *analysis) locateUnseen(count int, where string) {
 	}
 }
 
-// noteStoredTypes notes the types of the columns to which l assigns. Their checks are the
+// noteStoredTypes notes the columns to which l assigns, and their types. Their checks are the
 // table's own rules, as its constraints and triggers are. Add and Edit run them too, so they are not followed.
 func (l *level) noteStoredTypes() {
 	target := l.node.Get("rtable").Item(l.node.Int("resultRelation") - 1)
@@ -108,7 +108,9 @@ func (l *level) noteStoredTypes() {
 		return
 	}
 	for _, assigned := range l.assignments() {
-		for _, t := range l.within(table.column(assigned.Int("resno")).Type) {
+		c := table.column(assigned.Int("resno"))
+		l.assigned[table] = append(l.assigned[table], c)
+		for _, t := range l.within(c.Type) {
 			l.stored[t] = true
 		}
 	}

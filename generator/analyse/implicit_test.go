@@ -2,6 +2,7 @@ package analyse_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/hotrepo/hotrepo/generator/lock"
@@ -75,7 +76,7 @@ func TestCastsThatNoNodeNamesAreFollowed(t *testing.T) {
 func TestAResultDependsOnWhatACheckReads(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {
-			if a.Kind != model.AssumedOverloads && a.Kind != model.AssumedAbsent {
+			if !slices.Contains(testedApart, a.Kind) {
 				all = append(all, fmt.Sprint(model.Assumption(a)))
 			}
 		}

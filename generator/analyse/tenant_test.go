@@ -2,6 +2,7 @@ package analyse_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/hotrepo/hotrepo/generator/lock"
@@ -134,7 +135,7 @@ func TestWritesOfOneTenant(t *testing.T) {
 func TestPremises(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {
-			if a.Premise {
+			if a.Premise && a.Kind != model.AssumedColumnTypes {
 				all = append(all, fmt.Sprint(model.Assumption(a), " ", a.Only))
 			}
 		}
@@ -149,6 +150,23 @@ func TestPremises(t *testing.T) {
 		SELECT m.name FROM memo JOIN member m ON m.id = author WHERE memo.org = @tenant => foreign key of memo [author]; overloads of = []
 		SELECT (SELECT name FROM member WHERE id = memo.author) FROM memo WHERE org = @tenant => foreign key of memo [author]; overloads of = []
 		SELECT (SELECT name FROM member WHERE id = author) FROM memo WHERE org = @tenant => foreign key of memo [author]; new columns of member [author]; overloads of = []
+	`)
+}
+
+func TestColumnsWhoseTypesAreWatched(t *testing.T) {
+	expect(t, func(q *lock.Query) (all []string) {
+		for _, a := range q.Assumes {
+			if a.Kind == model.AssumedColumnTypes {
+				all = append(all, fmt.Sprint(a.Name, " ", strings.Join(a.Only, ", "), " ", a.Calls))
+			}
+		}
+		return all
+	}, `
+		SELECT count(*) FROM usr =>
+		SELECT lower(name) FROM member WHERE org = @tenant => member name text, org integer [= lower]
+		SELECT name FROM named => usr name character varying []
+		SELECT to_json(m) FROM memo m WHERE org = @tenant => memo *, author bigint, id bigint, org integer, reader bigint [= to_json]
+		/* exec */ UPDATE member SET name = name_of(1) WHERE org = @tenant => member name text, org integer [= name_of]; usr id bigint, name character varying [= name_of]
 	`)
 }
 

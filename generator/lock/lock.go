@@ -157,6 +157,7 @@ type Assumption struct {
 	Schema  string   `yaml:"schema,omitempty"`
 	Name    string   `yaml:"name"`
 	Only    []string `yaml:"only,omitempty"`
+	Calls   []string `yaml:"calls,omitempty"`
 	Digest  string   `yaml:"digest"`
 	Premise bool     `yaml:"premise,omitempty"`
 }

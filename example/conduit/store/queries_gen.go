@@ -171,6 +171,10 @@ FROM (SELECT count(*) AS n, array_agg(t.author_id::text COLLATE "C") AS v1, arra
   FROM (SELECT t.author_id, t.id FROM "article" AS t WHERE t.slug = $2 AND t.org = $1 LIMIT 1001) AS t) AS s1`,
 	Cached: true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "account", Only: []string{"bio character varying", "id bigint", "image character varying", "username character varying"}, Calls: []string{"<", "=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article", Only: []string{"author_id bigint", "body text", "created_at timestamp with time zone", "description character varying", "id bigint", "org character varying", "slug text", "title character varying", "updated_at timestamp with time zone"}, Calls: []string{"<", "=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article_tag", Only: []string{"article_id bigint", "tag character varying"}, Calls: []string{"<", "=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "favorite", Only: []string{"article_id bigint"}, Calls: []string{"<", "=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "foreign key of", Name: "article", Only: []string{"author_id"}, Digest: "8cf8589ba2560b58", Premise: true},
 		{Kind: "foreign key of", Name: "article_tag", Only: []string{"article_id"}, Digest: "f1a13e8c8b914327", Premise: true},
 		{Kind: "foreign key of", Name: "favorite", Only: []string{"article_id"}, Digest: "f1a13e8c8b914327", Premise: true},
@@ -351,6 +355,10 @@ LATERAL (SELECT count(*) AS n, array_agg(t.r1::text COLLATE "C") AS v1, array_ag
   FROM (SELECT t.r1, t.r2 FROM hotrepo_rows AS t LIMIT 1001) AS t) AS s5`,
 	Cached: true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "account", Only: []string{"bio character varying", "id bigint", "image character varying", "org character varying", "username character varying"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article", Only: []string{"author_id bigint", "created_at timestamp with time zone", "description character varying", "id bigint", "org character varying", "slug text", "title character varying", "updated_at timestamp with time zone"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article_tag", Only: []string{"article_id bigint", "org character varying", "tag character varying"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "favorite", Only: []string{"account_id bigint", "article_id bigint", "org character varying"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "foreign key of", Name: "article", Only: []string{"author_id"}, Digest: "8cf8589ba2560b58", Premise: true},
 		{Kind: "foreign key of", Name: "article_tag", Only: []string{"article_id"}, Digest: "f1a13e8c8b914327", Premise: true},
 		{Kind: "foreign key of", Name: "favorite", Only: []string{"article_id"}, Digest: "f1a13e8c8b914327", Premise: true},
@@ -458,6 +466,10 @@ LATERAL (SELECT count(*) AS n, array_agg(t.article_id::text COLLATE "C") AS v1
   FROM (SELECT t.article_id FROM "article_tag" AS t WHERE t.tag = $2 AND t.org = $4 LIMIT 1001) AS t) AS s4`,
 	Cached: true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "account", Only: []string{"id bigint", "org character varying", "username character varying"}, Calls: []string{"=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article", Only: []string{"author_id bigint", "id bigint", "org character varying"}, Calls: []string{"=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article_tag", Only: []string{"article_id bigint", "org character varying", "tag character varying"}, Calls: []string{"=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "favorite", Only: []string{"account_id bigint", "article_id bigint", "org character varying"}, Calls: []string{"=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "foreign key of", Name: "article", Only: []string{"author_id"}, Digest: "8cf8589ba2560b58", Premise: true},
 		{Kind: "overloads of", Name: "= count", Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "table", Name: "account", Only: []string{"id", "org", "username"}, Digest: "32f2cab4c2891bd3"},
@@ -589,6 +601,11 @@ LATERAL (SELECT count(*) AS n, array_agg(t.r1::text COLLATE "C") AS v1
   FROM (SELECT t.r1 FROM hotrepo_rows AS t LIMIT 1001) AS t) AS s2`,
 	Cached: true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "account", Only: []string{"bio character varying", "id bigint", "image character varying", "username character varying"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article", Only: []string{"author_id bigint", "created_at timestamp with time zone", "description character varying", "id bigint", "org character varying", "slug text", "title character varying", "updated_at timestamp with time zone"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article_tag", Only: []string{"article_id bigint", "tag character varying"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "favorite", Only: []string{"article_id bigint"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "follow", Only: []string{"followee_id bigint", "follower_id bigint", "org character varying"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "foreign key of", Name: "article", Only: []string{"author_id"}, Digest: "8cf8589ba2560b58", Premise: true},
 		{Kind: "foreign key of", Name: "article_tag", Only: []string{"article_id"}, Digest: "f1a13e8c8b914327", Premise: true},
 		{Kind: "foreign key of", Name: "favorite", Only: []string{"article_id"}, Digest: "f1a13e8c8b914327", Premise: true},
@@ -655,6 +672,8 @@ FROM (SELECT count(*) AS n, array_agg(t.followee_id::text COLLATE "C") AS v1
   FROM (SELECT t.followee_id FROM "follow" AS t WHERE t.follower_id = $2 AND t.org = $1 LIMIT 1001) AS t) AS s1`,
 	Cached: true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "article", Only: []string{"author_id bigint", "org character varying"}, Calls: []string{"=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "follow", Only: []string{"followee_id bigint", "follower_id bigint", "org character varying"}, Calls: []string{"=", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "overloads of", Name: "= count", Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "table", Name: "article", Only: []string{"author_id", "org"}, Digest: "4e4ebd3ae32e1833"},
 		{Kind: "table", Name: "follow", Only: []string{"followee_id", "follower_id", "org"}, Digest: "584cdc6d37ba1b1c"},
@@ -742,6 +761,9 @@ LATERAL (SELECT count(*) AS n, array_agg(t.author_id::text COLLATE "C") AS v1
   FROM (SELECT t.author_id FROM "comment" AS t WHERE s1.n <= 1000 AND t.article_id = ANY (s1.v2) LIMIT 1001) AS t) AS s2`,
 	Cached: true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "account", Only: []string{"bio character varying", "id bigint", "image character varying", "username character varying"}, Calls: []string{"<", "="}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "article", Only: []string{"id bigint", "org character varying", "slug text"}, Calls: []string{"<", "="}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "comment", Only: []string{"article_id bigint", "author_id bigint", "body character varying", "created_at timestamp with time zone", "id bigint", "updated_at timestamp with time zone"}, Calls: []string{"<", "="}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "foreign key of", Name: "comment", Only: []string{"article_id"}, Digest: "f1a13e8c8b914327", Premise: true},
 		{Kind: "foreign key of", Name: "comment", Only: []string{"author_id"}, Digest: "8cf8589ba2560b58", Premise: true},
 		{Kind: "overloads of", Name: "< =", Digest: "e3b0c44298fc1c14", Premise: true},
@@ -786,6 +808,7 @@ var queryPopularTags = &engine.QuerySpec{
 	},
 	Cached: true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "article_tag", Only: []string{"org character varying", "tag character varying"}, Calls: []string{"<", "=", ">", "count"}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "overloads of", Name: "< = > count", Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "table", Name: "article_tag", Only: []string{"org", "tag"}, Digest: "b234d4cbbb84d925"},
 	},
@@ -833,6 +856,8 @@ var queryTastes = &engine.QuerySpec{
 	},
 	Cached: true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "favorite", Only: []string{"account_id bigint", "article_id bigint", "org character varying"}, Calls: []string{"="}, Digest: "e3b0c44298fc1c14", Premise: true},
+		{Kind: "column types of", Name: "follow", Only: []string{"followee_id bigint", "follower_id bigint", "org character varying"}, Calls: []string{"="}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "overloads of", Name: "=", Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "table", Name: "favorite", Only: []string{"account_id", "article_id", "org"}, Digest: "88f26662b88d08f5"},
 		{Kind: "table", Name: "follow", Only: []string{"followee_id", "follower_id", "org"}, Digest: "584cdc6d37ba1b1c"},
@@ -888,6 +913,7 @@ UNION ALL SELECT NULL, NULL, json_build_array(
 	Expires: true,
 	Cached:  true,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "session", Only: []string{"account_id bigint", "expires_at timestamp with time zone", "id bigint", "org character varying", "token_hash bytea"}, Calls: []string{"=", ">", "now"}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "overloads of", Name: "= > now", Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "table", Name: "session", Only: []string{"account_id", "expires_at", "id", "org", "token_hash"}, Digest: "0fdefe344d65864b"},
 	},
@@ -917,6 +943,7 @@ var queryUntag = &engine.QuerySpec{
 	Name: "Untag",
 	SQL:  queryUntagSQL,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "article_tag", Only: []string{"article_id bigint", "org character varying"}, Calls: []string{"="}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "overloads of", Name: "=", Digest: "e3b0c44298fc1c14", Premise: true},
 	},
 	Writes: true,
@@ -949,6 +976,7 @@ var queryEndOtherSessions = &engine.QuerySpec{
 	Name: "EndOtherSessions",
 	SQL:  queryEndOtherSessionsSQL,
 	Assumes: []engine.Assumption{
+		{Kind: "column types of", Name: "session", Only: []string{"account_id bigint", "id bigint", "org character varying"}, Calls: []string{"<>", "="}, Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "overloads of", Name: "<> =", Digest: "e3b0c44298fc1c14", Premise: true},
 	},
 	Writes: true,

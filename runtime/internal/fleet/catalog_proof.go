@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 var errProofUnchecked = errors.New("it is refused until the catalog can be read, as that alone says whether it keeps tenants apart")
 
 // polledPremises are the kinds that the watcher alone follows.
-var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks}
+var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks, model.AssumedColumnTypes}
 
 // A tenantProof follows the premises of the proof that a query keeps tenants apart. A cache that
 // is in doubt can fall back on PostgreSQL, but that would not help here, so the query is refused.
@@ -81,6 +82,15 @@ func (q *QueryAssumptions) ConfirmTenants(ctx context.Context) error {
 		p.refusal.Store(&verdict)
 	}
 	return *p.refusal.Load()
+}
+
+// Failure returns the error for a run of q that failed with err. That is q's refusal if there is
+// one, since how a query fails can tell of the rows that it read.
+func (q *QueryAssumptions) Failure(ctx context.Context, err error) error {
+	if ctx.Err() != nil || provesOutage(err) {
+		return err
+	}
+	return cmp.Or(q.ConfirmTenants(ctx), err)
 }
 
 // check reads the premises. It spells out views and functions, which takes locks, only if they have been defined again.

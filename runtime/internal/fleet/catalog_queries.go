@@ -48,7 +48,9 @@ func (w *CatalogWatcher) watch(q *QueryAssumptions) {
 	}
 	w.watched = append(w.watched, q)
 	for _, a := range q.spec.Assumes {
-		same := func(b model.Assumption) bool { return a.String() == b.String() && slices.Equal(a.Only, b.Only) }
+		same := func(b model.Assumption) bool {
+			return a.String() == b.String() && slices.Equal(a.Only, b.Only) && slices.Equal(a.Calls, b.Calls)
+		}
 		if !slices.ContainsFunc(w.assumed, same) {
 			w.assumed = append(w.assumed, a)
 		}

@@ -55,7 +55,7 @@ func (q querySource) place(t *Table, name string) cache.Place {
 func (q querySource) fetch(ctx context.Context, run runner, s statement.Statement) ([]Record, error) {
 	records, err := run(ctx, s)
 	if err != nil {
-		return nil, err
+		return nil, q.assumptions.Failure(ctx, err)
 	}
 	return records, q.assumptions.ConfirmTenants(ctx)
 }

@@ -52,7 +52,7 @@ func (c *Write) RunQuery(ctx context.Context, query *Query, args []model.Value, 
 	err = c.transact(ctx, func() error {
 		err := send()
 		if err != nil {
-			return err
+			return query.assumptions.Failure(ctx, err)
 		}
 		err = query.assumptions.ConfirmTenants(ctx)
 		if err != nil {

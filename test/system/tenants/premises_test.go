@@ -49,6 +49,10 @@ func TestARedefinitionIsRefusedAtOnce(t *testing.T) {
 			},
 			"view place", mixedPlace, ownPlace,
 		},
+		"a query that fails, and could quote a row": {
+			func(db *named.TenantDB) error { return errorOf(db.Queries.Doubles) },
+			"function doubled", doubledAs + `'SELECT max(token)::bigint FROM member'`, doubledAs + `'SELECT n + n'`,
+		},
 		"a column that takes over a name": {
 			func(db *named.TenantDB) error { return errorOf(db.Queries.Holders) },
 			"new columns of member", `ALTER TABLE member ADD code text`, `ALTER TABLE member DROP code`,
@@ -156,6 +160,9 @@ func TestANewOverloadIsNoticed(t *testing.T) {
 		"a function": `CREATE FUNCTION lower(varchar) RETURNS text RETURN 'mine'`,
 		"an operator": `CREATE FUNCTION differ(varchar, text) RETURNS boolean RETURN $1::text <> $2;
 			CREATE OPERATOR = (LEFTARG = varchar, RIGHTARG = text, FUNCTION = differ)`,
+		"an operator that takes a new type too": `CREATE TYPE pair AS (a int, b int);
+			CREATE FUNCTION differ(varchar, pair) RETURNS boolean RETURN true;
+			CREATE OPERATOR = (LEFTARG = varchar, RIGHTARG = pair, FUNCTION = differ)`,
 		"an operator class": `CREATE FUNCTION compare(varchar, varchar) RETURNS integer STABLE RETURN (SELECT count(*) FROM member);
 			CREATE OPERATOR CLASS varchar_own DEFAULT FOR TYPE varchar USING btree AS FUNCTION 1 compare(varchar, varchar)`,
 	} {
@@ -200,6 +207,84 @@ func TestANewCastIsNoticed(t *testing.T) {
 			t.Errorf("after a cast to %s, got %v", target, err)
 		}
 		must(acme.Queries.Bosses(ctx))
+	}
+}
+
+func TestANewTypeThatBringsCodeIsNoticed(t *testing.T) {
+	const reads = ` RETURNS boolean STABLE RETURN EXISTS (SELECT FROM member);`
+	const nosy = `CREATE FUNCTION taken(text)` + reads + `CREATE DOMAIN nosy AS text CHECK (NOT taken(VALUE));`
+	const plain = `CREATE DOMAIN label AS text;`
+	const retype = `ALTER TABLE tier ALTER name TYPE label`
+	tiers := func(db *named.TenantDB) error { return errorOf(db.Queries.Tiers) }
+	for name, test := range map[string]struct {
+		before, change string
+		run            func(*named.TenantDB) error
+	}{
+		"a check":                 {nosy, `ALTER TABLE tier ALTER name TYPE nosy`, tiers},
+		"a check of another type": {nosy + `CREATE DOMAIN label AS nosy`, retype, tiers},
+		"an operator": {
+			plain + `CREATE FUNCTION same(label, label)` + reads + `CREATE OPERATOR = (LEFTARG = label, RIGHTARG = label, FUNCTION = same)`, retype, tiers,
+		},
+		"an operator of its arrays": {
+			`CREATE TYPE label AS ENUM ('gold', 'x');
+			CREATE FUNCTION joined(label[], label[]) RETURNS label[] STABLE RETURN ARRAY(SELECT token::label FROM member);
+			CREATE OPERATOR || (LEFTARG = label[], RIGHTARG = label[], FUNCTION = joined)`,
+			retype + ` USING name::label`, tiers,
+		},
+		"an operator class": {
+			plain + `CREATE FUNCTION compare(label, label) RETURNS integer STABLE RETURN (SELECT count(*) FROM member);
+			CREATE OPERATOR CLASS label_own FOR TYPE label USING btree AS FUNCTION 1 compare(label, label)`, retype, tiers,
+		},
+		"an overload that the proof saw unused": {
+			``, `ALTER TABLE tier ALTER rank TYPE bigint`, func(db *named.TenantDB) error { return errorOf(db.Queries.Scaled) },
+		},
+		"a cast on assignment": {
+			`CREATE TYPE label AS ENUM ('a'); CREATE FUNCTION labelled(text) RETURNS label STABLE RETURN (SELECT max(token)::label FROM member);
+			CREATE CAST (text AS label) WITH FUNCTION labelled AS ASSIGNMENT`,
+			`ALTER TABLE badge ALTER note TYPE label USING NULL`,
+			func(db *named.TenantDB) error { return db.Queries.ClearNotes(ctx) },
+		},
+		"a new column of a whole row": {
+			`CREATE TYPE label AS ENUM ('a'); CREATE FUNCTION spill(label) RETURNS json STABLE RETURN (SELECT json_agg(id) FROM member);
+			CREATE CAST (label AS json) WITH FUNCTION spill`,
+			`ALTER TABLE tier ADD label label`,
+			func(db *named.TenantDB) error { return errorOf(db.Queries.WholeTiers) },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			url := namedDatabase(t, test.before)
+			acme := openNamedAt(t, url).ForTenant("acme")
+			check(test.run(acme))
+			testenv.Exec(t, url, test.change)
+			testenv.Eventually(t, "it is refused", func() bool { return refusedFor(test.run(acme), "column types of") })
+			must(acme.Queries.Bosses(ctx))
+		})
+	}
+}
+
+func TestOtherNewTypesRefuseNothing(t *testing.T) {
+	for name, create := range map[string]string{
+		"varchar": ``,
+		"citext":  `CREATE EXTENSION citext`,
+		"label":   `CREATE DOMAIN label AS text CHECK (VALUE <> ''); CREATE FUNCTION shown(label) RETURNS text RETURN (SELECT max(token) FROM member)`,
+	} {
+		acme := openNamed(t, create, `ALTER TABLE tier ALTER name TYPE `+name).ForTenant("acme")
+		err := errorOf(acme.Queries.Replaced)
+		if err != nil {
+			t.Errorf("with %s, got %v", name, err)
+		}
+	}
+}
+
+func TestANewNegatorIsNoticed(t *testing.T) {
+	url := namedDatabase(t)
+	acme := openNamedAt(t, url).ForTenant("acme")
+	must(acme.Queries.Unlike(ctx))
+	testenv.Exec(t, url, `CREATE FUNCTION unlike(text, text) RETURNS boolean STABLE RETURN EXISTS (SELECT FROM member WHERE token = $2);
+		CREATE OPERATOR !~= (LEFTARG = text, RIGHTARG = text, FUNCTION = unlike, NEGATOR = ~=)`)
+	err := errorOf(acme.Queries.Unlike)
+	if !refusedFor(err, "function alike") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -29,6 +29,14 @@ tables:
     columns:
       code:   varchar(8)
       org_id: {type: varchar(4), go_type: OrgID, tenant: true}
+      note:   {type: text, nullable: true}
+  tier:
+    primary_key: id
+    repositories: false
+    columns:
+      id:   bigint
+      name: text
+      rank: integer
   award:
     primary_key: id
     shared: true

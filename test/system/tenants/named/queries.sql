@@ -28,3 +28,22 @@ SELECT (SELECT count(*) FROM member m WHERE m.org_id = b.org_id AND code <> '') 
 
 -- name: Filled :many
 SELECT json_populate_record(NULL::form, to_json(m))::text FROM (SELECT org_id AS handle FROM member WHERE org_id = @tenant) m;
+
+-- name: Tiers :many
+SELECT cardinality(ARRAY[name] || '{x}') FROM tier WHERE name = 'gold';
+
+-- name: Scaled :many
+SELECT scaled(rank) FROM tier;
+
+-- name: WholeTiers :many
+SELECT to_json(s)::text FROM (SELECT * FROM tier) s;
+
+-- name: Replaced :many
+SELECT replace(name, 'a', 'b')::text FROM tier WHERE name = 'gold';
+
+-- name: ClearNotes :exec
+UPDATE badge SET note = NULL::text WHERE org_id = @tenant;
+
+-- name: Unlike :many
+-- cache: false
+SELECT id FROM tier WHERE NOT (name ~= 'gold');
