@@ -18,6 +18,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/querytest"
 	"github.com/hotrepo/hotrepo/test/sqlc/app"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -145,12 +146,12 @@ func code(err error) string {
 // costs checks how many queries read costs once first is warm.
 func (w *world) costs(want int, first, read func(context.Context)) {
 	w.Helper()
-	testenv.AtBest(w, func() error {
+	lapse.WhileTrusted(w, func() error {
 		w.warm(first)
 		got := querytest.Count(w.ctx, read)
 		if got != want {
 			return fmt.Errorf("it cost %d queries, want %d", got, want)
 		}
 		return nil
-	})
+	}, w.db)
 }

@@ -190,20 +190,6 @@ func Eventually(t testing.TB, what string, done func() bool) {
 	}
 }
 
-// AtBest fails the test unless attempt returns nil within a few tries. It is for what holds
-// only while nothing times out, such as the cost of a read, and never for a wrong answer.
-func AtBest(t testing.TB, attempt func() error) {
-	t.Helper()
-	err := attempt()
-	for try := 0; err != nil && try < 5; try++ {
-		t.Logf("trying again after: %v", err)
-		err = attempt()
-	}
-	if err != nil {
-		t.Error(err)
-	}
-}
-
 // Shared returns the path of outside data, kept in the folder "shared" beside
 // the project. It skips the test if that data is absent.
 func Shared(t testing.TB, name string) string {

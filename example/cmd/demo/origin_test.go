@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 const (
@@ -104,12 +105,13 @@ func TestListAndRowsAreShownApart(t *testing.T) {
 // TestStepsComeTrue presses the buttons that the page's steps name in bold.
 func TestStepsComeTrue(t *testing.T) {
 	t.Parallel()
-	b := newStage(t).open()
+	s := newStage(t)
+	b := s.open()
 	buttons := map[string]string{
 		"Flush the cache": "#flush", "Read": "#words .read", "List again": "#reload",
 		"+1": "#words .count", "Edit": "#words .edit", "Save": "[name=save]",
 	}
-	testenv.AtBest(t, func() error {
+	lapse.WhileTrusted(t, func() error {
 		var tiers []string
 		for _, name := range evaluate[[]string](b, `$$("#steps li:not(:last-child) b").map((e) => e.textContent)`) {
 			b.do(buttons[name])
@@ -124,12 +126,13 @@ func TestStepsComeTrue(t *testing.T) {
 			return fmt.Errorf("the steps give %s, and then %s", got, b.origin())
 		}
 		return nil
-	})
+	}, s.db)
 }
 
 func TestEachMissSaysWhy(t *testing.T) {
 	t.Parallel()
-	b := newStage(t).open()
+	s := newStage(t)
+	b := s.open()
 	perform(b, chromedp.EmulateViewport(320, 568))
 	const chip = "#latest > :last-child [data-tier=miss]"
 	press := func(buttons ...string) func() {
@@ -150,8 +153,7 @@ func TestEachMissSaysWhy(t *testing.T) {
 		{"miss: dropped by a flush of hotword", press("#flush", "#words .read")},
 		{"miss: dropped by a flush of hotword", press("#flush", "#words .count", "#reload")}, // +1 is not blamed
 	} {
-		// A busy machine can delay the heartbeat, and then the cache is unavailable.
-		testenv.AtBest(t, func() error {
+		lapse.WhileTrusted(t, func() error {
 			b.do("#reload")
 			c.cause()
 			got := evaluate[string](b, fmt.Sprintf(`$(%q)?.innerText.trim() ?? ""`, chip))
@@ -159,7 +161,7 @@ func TestEachMissSaysWhy(t *testing.T) {
 				return fmt.Errorf("the page says %q, want %q", got, c.want)
 			}
 			return nil
-		})
+		}, s.db)
 		if c.want != "" {
 			b.expectSeen(chip)
 		}

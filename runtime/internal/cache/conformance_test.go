@@ -18,6 +18,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/internal/cache"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 func TestConformance(t *testing.T) {
@@ -193,7 +194,7 @@ func (w *world) lateOwner(err error) {
 func slowOwnerKeepsItsClaim(w *world) {
 	w.policy.LockTTL = 1500 * time.Millisecond
 	c := w.process()
-	testenv.AtBest(w, func() error {
+	attempt := func() error {
 		w.do(cache.Writer("").Release([]string{w.key()}))
 		owner := w.stall(w.Context(), c)
 		time.Sleep(w.policy.LockTTL + 100*time.Millisecond)
@@ -202,7 +203,8 @@ func slowOwnerKeepsItsClaim(w *world) {
 			return errors.New("the claim expired")
 		}
 		return nil
-	})
+	}
+	lapse.Repeat(w, func() error { return lapse.OfPause(w.policy.LockTTL/6, attempt) })
 }
 
 func loadIsWantedUntilItsLastCallerLeaves(w *world) {

@@ -200,12 +200,10 @@ func TestDeadShardKeepsItsKeys(t *testing.T) {
 	if found, err := dial(t, a.Addr()).Keys(t.Context(), "*:row:*").Result(); len(found) != 0 || err != nil {
 		t.Errorf("the live shard has %q (%v)", found, err)
 	}
-	testenv.AtBest(t, func() error {
-		if got, err := f.apply(fence(bits.TrailingZeros64(uint64(f.Stripes()[0])))); !cache.IsFenced(got) || err != nil {
-			_, _ = f.probe(t.Context()) // the first may have timed out
-			return fmt.Errorf("a fence on the live shard left %q: %w", got, err)
-		}
-		return nil
+	testenv.Eventually(t, "the live shard takes a fence", func() bool {
+		_, _ = f.probe(t.Context()) // it fails for the dead shard
+		got, err := f.apply(fence(bits.TrailingZeros64(uint64(f.Stripes()[0]))))
+		return err == nil && cache.IsFenced(got)
 	})
 	must(t, b.Restart())
 	f.recover()
@@ -225,12 +223,10 @@ func TestBusyProcessCausesNoOutage(t *testing.T) {
 			}
 		})
 	}
-	testenv.AtBest(t, func() error {
-		f := open(t, dial(t, addr), hasty)
-		_, applied := f.apply(claim(1)) // it has to dial
-		_, probed := f.probe(t.Context())
-		return errors.Join(applied, probed)
-	})
+	f := open(t, dial(t, addr), hasty)
+	_, applied := f.apply(claim(1)) // it has to dial
+	_, probed := f.probe(t.Context())
+	must(t, errors.Join(applied, probed))
 }
 
 func TestReadSendWriteJoin(t *testing.T) {

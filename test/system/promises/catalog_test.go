@@ -11,6 +11,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/promises/current"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 const partitionedSQL = `DROP TABLE note;
@@ -108,17 +109,19 @@ func TestOnlyATablesOwnerMayUseItsTriggerFunction(t *testing.T) {
 
 func TestARestartLeavesTheCacheWarm(t *testing.T) {
 	w := newWorld(t, partitionedSQL)
-	testenv.AtBest(t, func() error {
+	lapse.Repeat(t, func() error {
 		first := w.open()
 		w.warmAll(first)
 		first.Close()
 		w.exec(current.SupportSQL + `ANALYZE`)
 		second := w.open()
 		defer second.Close()
-		if !w.cached(func(ctx context.Context) { must(second.Note.GetByID(ctx, 1)) }) {
-			return errors.New("the row was dropped")
-		}
-		return nil
+		return lapse.OfTrust(func() error {
+			if !w.cached(func(ctx context.Context) { must(second.Note.GetByID(ctx, 1)) }) {
+				return errors.New("the row was dropped")
+			}
+			return nil
+		}, second)
 	})
 }
 

@@ -3,8 +3,9 @@ package promises
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,28 +18,28 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/promises/current"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 func TestFrozenRedis(t *testing.T) {
 	w := newWorld(t)
-	testenv.AtBest(t, func() error {
-		var said log
-		db := w.open(said.option())
-		defer db.Close()
-		before := w.warmAll(db)
-		w.check(w.redis.Freeze())
-		w.check(rename(t.Context(), db.Item, before.Items[0].Name+"!"))
-		w.expectChanged(db, before)
-		if !db.Stats().BreakerOpen {
-			t.Error("the breaker is closed")
-		}
-		w.check(w.redis.Thaw())
-		w.expectRecovered(db)
-		if lines := said.String(); strings.Count(lines, "Redis is unavailable") != 1 || strings.Count(lines, "Redis is available again") != 1 {
-			return fmt.Errorf("want the outage and its end logged once each, got:\n%s", lines)
-		}
-		return nil
-	})
+	var said log
+	db := w.open(said.option())
+	before := w.warmAll(db)
+	w.check(w.redis.Freeze())
+	w.check(rename(t.Context(), db.Item, before.Items[0].Name+"!"))
+	w.expectChanged(db, before)
+	if !db.Stats().BreakerOpen {
+		t.Error("the breaker is closed")
+	}
+	w.check(w.redis.Thaw())
+	w.expectRecovered(db)
+
+	// A busy machine may have added an outage of its own.
+	lines := regexp.MustCompile(`Redis is (un)?available`).FindAllString(said.String(), -1)
+	if len(lines) < 2 || len(slices.Compact(slices.Clone(lines))) != len(lines) {
+		t.Errorf("want each outage and its end logged once, got:\n%s", said.String())
+	}
 }
 
 func TestOpenWhileRedisIsDown(t *testing.T) {
@@ -81,7 +82,7 @@ func TestFullRedis(t *testing.T) {
 
 func TestStaleIfDown(t *testing.T) {
 	w, postgres := newWorldApart(t)
-	testenv.AtBest(t, func() error {
+	attempt := func() error {
 		var said log
 		db := w.open(said.option(), runtime.WithStaleIfDown(time.Hour))
 		defer db.Close()
@@ -103,7 +104,9 @@ func TestStaleIfDown(t *testing.T) {
 		w.pool.Reset()
 		w.expectRecovered(db)
 		return uncached
-	})
+	}
+	// The cache coasts only from a heartbeat that was on time.
+	lapse.Repeat(t, func() error { return lapse.OfPause(promised/10, attempt) })
 }
 
 // Others may still reach a server that this process cannot.

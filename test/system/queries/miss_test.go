@@ -21,7 +21,7 @@ func (b *blog) missed(want string, f func(context.Context) error) error {
 }
 
 func TestWhyItMissed(t *testing.T) {
-	atBest(t, func(b *blog) error {
+	whileTrusted(t, func(b *blog) error {
 		ctx, q, w := b.Context(), b.reader.Queries, b.writer
 		b.warm(func(ctx context.Context) error { return fail(q.Usernames(ctx, []Person{1})) })
 		bodies := func(ctx context.Context) error { return fail(q.Bodies(ctx)) }

@@ -23,8 +23,10 @@ import (
 	"github.com/hotrepo/hotrepo/generator"
 	"github.com/hotrepo/hotrepo/generator/drift"
 	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/model"
 	"github.com/hotrepo/hotrepo/runtime/reach"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -77,11 +79,16 @@ func newBlog(t *testing.T, options ...runtime.Option) *blog {
 	return blogOn(t, redis.NewClient(&redis.Options{Addr: testenv.Redis(t).Addr()}), options...)
 }
 
-// atBest gives each attempt a new blog.
-func atBest(t *testing.T, attempt func(*blog) error) {
+// whileTrusted gives each attempt a new blog.
+func whileTrusted(t *testing.T, attempt func(*blog) error) {
 	t.Parallel()
 	addr := testenv.Redis(t).Addr()
-	testenv.AtBest(t, func() error { return attempt(blogOn(t, redis.NewClient(&redis.Options{Addr: addr}))) })
+	lapse.Repeat(t, func() error { return blogOn(t, redis.NewClient(&redis.Options{Addr: addr})).try(attempt) })
+}
+
+// try returns attempt's error, marked if b's cache was unavailable meanwhile.
+func (b *blog) try(attempt func(*blog) error) error {
+	return lapse.OfTrust(func() error { return attempt(b) }, b.reader, b.writer)
 }
 
 func blogOn(t *testing.T, client redis.UniversalClient, options ...runtime.Option) *blog {
@@ -130,12 +137,14 @@ func TestLockIsWhatPostgreSQLSays(t *testing.T) {
 	expect(t, must(drift.Queries(t.Context(), conn, p.Schema, p.Sources, p.Lock))(t), nil)
 }
 
-func TestFeed(t *testing.T) { atBest(t, testFeed) }
+func TestFeed(t *testing.T) { whileTrusted(t, testFeed) }
 
 func TestFeedOnCluster(t *testing.T) {
 	t.Parallel()
 	addrs := testenv.Cluster(t).Addrs()
-	testenv.AtBest(t, func() error { return testFeed(blogOn(t, redis.NewClusterClient(&redis.ClusterOptions{Addrs: addrs}))) })
+	lapse.Repeat(t, func() error {
+		return blogOn(t, redis.NewClusterClient(&redis.ClusterOptions{Addrs: addrs})).try(testFeed)
+	})
 }
 
 func testFeed(b *blog) error {
@@ -328,17 +337,19 @@ func TestMaxStale(t *testing.T) {
 }
 
 func TestOneLoadForManyCallers(t *testing.T) {
-	atBest(t, func(b *blog) error {
+	whileTrusted(t, func(b *blog) error {
 		b.warm(b.askFeed)
-		var callers sync.WaitGroup
-		for i := range 32 {
-			callers.Go(func() { expect(t, fail([]*DB{b.reader, b.writer}[i%2].Queries.Totals(t.Context())), nil) })
-		}
-		callers.Wait()
-		if loads := b.reader.Stats().Queries["Totals"].Loads + b.writer.Stats().Queries["Totals"].Loads; loads != 1 {
-			return fmt.Errorf("32 callers made %d loads", loads)
-		}
-		return nil
+		return lapse.OfWait(model.DefaultLockWait, func() error {
+			var callers sync.WaitGroup
+			for i := range 32 {
+				callers.Go(func() { expect(t, fail([]*DB{b.reader, b.writer}[i%2].Queries.Totals(t.Context())), nil) })
+			}
+			callers.Wait()
+			if loads := b.reader.Stats().Queries["Totals"].Loads + b.writer.Stats().Queries["Totals"].Loads; loads != 1 {
+				return fmt.Errorf("32 callers made %d loads", loads)
+			}
+			return nil
+		})
 	})
 }
 
@@ -394,7 +405,7 @@ func TestAnArrayNarrows(t *testing.T) {
 		kept bool
 	}{{[]Person{1, 2}, true}, {nil, true}, {[]Person{1, 3}, false}, {slices.Repeat([]Person{1}, reach.MaxValues+1), false}} {
 		ask := func(ctx context.Context) error { return fail(b.reader.Queries.Usernames(ctx, test.ids)) }
-		testenv.AtBest(t, func() error {
+		lapse.WhileTrusted(t, func() error {
 			b.warm(ask)
 			edits++
 			must(b.writer.Account.Edit(t.Context(), 3, AccountEdit{Username: runtime.Some(fmt.Sprint("name", edits))}))(t)
@@ -404,6 +415,6 @@ func TestAnArrayNarrows(t *testing.T) {
 				return fmt.Errorf("the result for %v was dropped", test.ids)
 			}
 			return nil
-		})
+		}, b.reader)
 	}
 }

@@ -46,7 +46,7 @@ func TestWhatAWriteLeavesWarm(t *testing.T) {
 			{"another table", func() { must(overwriting(w.db.Tag.UpsertByID)(w.ctx, TagAdd{Name: "a", Uses: some[int32](1)})) }, ""},
 			{"Flush", func() { w.check(gauges.Flush(w.ctx)) }, "0 0/level 1 1/level 2 all all/level"},
 		} {
-			w.atBest(func() error {
+			w.whileTrusted(func() error {
 				for _, q := range lists {
 					w.warm(doing(by(gauges.List, q)))
 				}
@@ -87,7 +87,7 @@ func TestBypass(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.addGauges(2)
 		bypass, read := runtime.Bypass(w.ctx), survey(w.db)
-		w.atBest(func() error {
+		w.whileTrusted(func() error {
 			w.check(w.db.Gauge.Flush(w.ctx))
 			w.warm(doing(read))
 			cached := must(read(w.ctx))

@@ -10,10 +10,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/querytest"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 // queued makes n calls of f while post 1 is locked, and returns what unlocks it and
@@ -38,6 +40,12 @@ func (w *world) queued(n int, f func(i int)) (finish func()) {
 	}
 }
 
+// whileCombining is for what holds only until an increment has waited a second for others, and goes alone.
+func (w *world) whileCombining(attempt func() error) {
+	w.Helper()
+	lapse.Repeat(w, func() error { return lapse.OfWait(time.Second, attempt) })
+}
+
 func like(ctx context.Context, posts PostRepository, by int32) (Post, error) {
 	return posts.Edit(ctx, 1, PostEdit{LikesBy: some(by)})
 }
@@ -45,7 +53,7 @@ func like(ctx context.Context, posts PostRepository, by int32) (Post, error) {
 func TestIncrementsAreCombined(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.addPost("a")
-		w.atBest(func() error {
+		w.whileCombining(func() error {
 			before, rows := must(w.db.Post.Edit(w.ctx, 1, PostEdit{Likes: some[int32](0)})), make([]Post, 20)
 			queries := querytest.Count(w.ctx, func(ctx context.Context) {
 				w.queued(len(rows), func(i int) {
@@ -179,7 +187,7 @@ func TestAnIncrementCanBeWithdrawnWhileItsSumIsFenced(t *testing.T) {
 	var held atomic.Pointer[chan struct{}]
 	w.db = w.openOn(w.pool, w.clientThrough(func(conn net.Conn) net.Conn { return heldFences{conn, &held} }))
 	w.addPost("a")
-	w.atBest(func() error {
+	w.whileCombining(func() error {
 		w.exec(`UPDATE post SET likes = 0`)
 		ctx, cancel := context.WithCancel(w.ctx)
 		defer cancel()

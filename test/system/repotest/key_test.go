@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/shopspring/decimal"
 
 	"github.com/hotrepo/hotrepo/runtime"
@@ -147,11 +149,21 @@ func TestNamesThatNeedQuoting(t *testing.T) {
 	misses(w, byPair)
 }
 
+// counted marks the context of a test's call, as the runtime uses the pool in the background too.
+type counted struct{}
+
 func TestKeysThatBreakRulesCostNothing(t *testing.T) {
 	w := newWorld(t, true)
 	var trips atomic.Int64
+	w.pool = w.poolWith(w.url, func(c *pgxpool.Config) {
+		c.PrepareConn = func(ctx context.Context, _ *pgx.Conn) (bool, error) {
+			if ctx.Value(counted{}) != nil {
+				trips.Add(1)
+			}
+			return true, nil
+		}
+	})
 	w.openHooked(func() { trips.Add(1) })
-	io := func() int64 { return trips.Load() + w.pool.Stat().AcquireCount() }
 	bySlug := func(slug string) func(context.Context) error {
 		return func(ctx context.Context) error { return errOf(w.db.Post.GetByBlogAndSlug(ctx, 0, slug)) }
 	}
@@ -167,10 +179,10 @@ func TestKeysThatBreakRulesCostNothing(t *testing.T) {
 		"not UTF-8":  func(ctx context.Context) error { return errOf(w.db.Tag.GetByID(ctx, "\xff")) },
 	} {
 		w.run(name, func(w *world) {
-			w.atBest(func() error {
-				before := io()
-				w.fails(call(w.ctx), runtime.ErrNotFound)
-				return differs("uses of Redis and of the pool", io()-before, 0)
+			w.whileTrusted(func() error {
+				trips.Store(0)
+				w.fails(call(context.WithValue(w.ctx, counted{}, true)), runtime.ErrNotFound)
+				return differs("uses of Redis and of the pool", trips.Load(), 0)
 			})
 		})
 	}

@@ -332,7 +332,7 @@ func TestStampedeCausesOneQuery(t *testing.T) {
 					return differs("count", must(g.Count(ctx, GaugeWhere{})), 2)
 				},
 			} {
-				w.atBest(func() error {
+				w.whileTrusted(func() error {
 					w.check(w.db.Gauge.Flush(w.ctx))
 					for _, db := range instances {
 						w.warm(doing(by(db.Gauge.GetByID, 1)))
@@ -353,7 +353,7 @@ func TestStampedeCausesOneQuery(t *testing.T) {
 					gate.Unlock()
 					crowd.Wait()
 					return differs(kind+": queries sent and reported", []int{int(queries.Load()), reported}, []int{1, 1})
-				})
+				}, instances...)
 			}
 			if total(instances, func(s runtime.ReadStats) uint64 { return s.LockWaits }) == 0 {
 				t.Error("no wait for a lock was counted")

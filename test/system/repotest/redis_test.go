@@ -167,7 +167,7 @@ func TestWarmReadsTakeOneRoundTrip(t *testing.T) {
 		"List":      doing(by(w.db.Gauge.List, GaugeQuery{OrderBy: []GaugeOrderBy{GaugeByLevelAsc}})),
 		"Count":     doing(by(w.db.Gauge.Count, GaugeWhere{})),
 	} {
-		w.atBest(func() error {
+		w.whileTrusted(func() error {
 			w.warm(read)
 			trips.Store(0)
 			read(w.ctx)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 // since returns how the figures of s have grown from before.
@@ -26,7 +27,7 @@ func TestStats(t *testing.T) {
 	onBoth(t, func(w *world) {
 		gauges := w.db.Gauge
 		w.addGauges(2)
-		w.atBest(func() error {
+		w.whileTrusted(func() error {
 			w.check(gauges.Flush(w.ctx))
 			before := w.db.Stats().Tables["gauge"]
 			for range 3 {
@@ -54,13 +55,12 @@ func TestStats(t *testing.T) {
 				Invalidations: 3, // the row, and the column in the table and in its scope
 			})
 		})
-		w.atBest(func() error {
-			return differs("a table that was not used", w.db.Stats().Tables["post"], runtime.TableStats{})
+		var stats runtime.Stats
+		testenv.Eventually(w, "the cache is healthy", func() bool {
+			stats = w.db.Stats()
+			return !stats.BreakerOpen && stats.JournalLag > 0 && stats.JournalLag < time.Second && stats.Tables["post"].Off == ""
 		})
-		w.atBest(func() error {
-			s := w.db.Stats()
-			return differs(fmt.Sprint("healthy with a lag of ", s.JournalLag), !s.BreakerOpen && s.JournalLag > 0 && s.JournalLag < time.Second, true)
-		})
+		equal(w, "a table that was not used", stats.Tables["post"], runtime.TableStats{})
 	})
 }
 
@@ -72,7 +72,7 @@ func TestEvents(t *testing.T) {
 	onBoth(t, func(w *world) {
 		gauges := w.db.Gauge
 		w.addGauges(1)
-		w.atBest(func() error {
+		w.whileTrusted(func() error {
 			began := time.Now()
 			events := w.events(func(ctx context.Context) {
 				w.check(gauges.Flush(ctx))

@@ -46,13 +46,13 @@ func TestAWriteCausesNoMiss(t *testing.T) {
 				return Post{}, posts.Purge(w.ctx, id)
 			},
 		} {
-			w.atBest(func() error {
+			w.whileTrusted(func() error {
 				var got Post
 				want := must(write())
 				queries := querytest.Count(w.ctx, func(ctx context.Context) { got, _ = reader.Post.GetByID(ctx, id) })
 				equal(w, "row", got, want)
 				return differs("queries", queries, 0)
-			})
+			}, reader)
 		}
 	})
 }

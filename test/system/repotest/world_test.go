@@ -21,6 +21,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/querytest"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 	"github.com/hotrepo/hotrepo/test/testenv/server"
 )
 
@@ -156,13 +157,16 @@ func (w *world) warm(read func(context.Context)) {
 	testenv.Eventually(w, "the cache answers", func() bool { return querytest.Count(w.ctx, read) == 0 })
 }
 
-// atBest is for what holds only while the cache is trusted, which a stalled machine interrupts.
-func (w *world) atBest(attempt func() error) {
+// whileTrusted is for what holds only while the caches of w.db and of others are trusted.
+func (w *world) whileTrusted(attempt func() error, others ...*DB) {
 	w.Helper()
-	testenv.AtBest(w, func() error {
-		err := attempt()
+	dbs := append([]*DB{w.db}, others...)
+	lapse.Repeat(w, func() error {
+		err := lapse.OfTrust(attempt, dbs...)
 		if err != nil {
-			w.warm(func(ctx context.Context) { must(w.db.Country.Count(ctx, CountryWhere{})) })
+			for _, db := range dbs {
+				w.warm(func(ctx context.Context) { must(db.Country.Count(ctx, CountryWhere{})) })
+			}
 		}
 		return err
 	})
@@ -171,7 +175,7 @@ func (w *world) atBest(attempt func() error) {
 // costs checks how many queries read costs if it was warm before disturb.
 func (w *world) costs(want int, disturb func(), read func(context.Context)) {
 	w.Helper()
-	w.atBest(func() error {
+	w.whileTrusted(func() error {
 		w.warm(read)
 		disturb()
 		return differs("queries", querytest.Count(w.ctx, read), want)

@@ -12,6 +12,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/querytest"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 func TestForgettingTheTenantDoesNotCompile(t *testing.T) {
@@ -49,7 +50,7 @@ func TestWritesLeaveTheOthersWarm(t *testing.T) {
 		must(one.Post.Count(ctx, PostWhere{AuthorID: runtime.Some[int64](1)}))
 	}
 	posts := int64(2)
-	testenv.AtBest(t, func() error {
+	lapse.WhileTrusted(t, func() error {
 		testenv.Eventually(t, "the reads are cached", func() bool { return querytest.Count(ctx, reads) == 0 })
 		posts++
 		must(one.Account.Add(ctx, AccountAdd{ID: posts, Email: fmt.Sprint(posts, "@example.com")}))
@@ -59,7 +60,7 @@ func TestWritesLeaveTheOthersWarm(t *testing.T) {
 			return fmt.Errorf("the reads took %d queries", n)
 		}
 		return nil
-	})
+	}, db)
 	querytest.Exactly(ctx, t, 2, func(ctx context.Context) {
 		if n, sizes := must(db.AllTenants().Post.Count(ctx, PostWhere{})), must(db.AllTenants().Queries.Sizes(ctx)); n != posts || len(sizes) != 2 {
 			t.Errorf("all tenants have %d posts, as %v", n, sizes)

@@ -16,6 +16,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/queries/everyday/sqlc"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 const (
@@ -60,12 +61,12 @@ func TestLoginCheck(t *testing.T) {
 		runtime.WithLogger(told.Logger()),
 		runtime.WithObserver(func(_ context.Context, e runtime.Event) { fmt.Fprintf(&told, "%+v\n", e) }),
 	}
-	testenv.AtBest(t, func() error {
+	lapse.Repeat(t, func() error {
 		url := template.Database(t)
 		reader := open(t, testenv.Pool(t, url), client, options...)
 		writer := open(t, testenv.Pool(t, url), client, options...)
 		warm(t, func(ctx context.Context) { must(reader.Queries.WithRawPassword(ctx, password)) })
-		return followWrites(t, reader, writer)
+		return lapse.OfTrust(func() error { return followWrites(t, reader, writer) }, reader)
 	})
 
 	text := told.String()

@@ -13,6 +13,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/queries/everyday/sqlc"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 // skewClock sets one database's clock apart from this host's, and so from Redis's.
@@ -70,7 +71,7 @@ func TestNothingIsServedPastItsMoment(t *testing.T) {
 			t.Parallel()
 			client := newRedis(t)
 			var lead time.Duration
-			testenv.AtBest(t, func() error {
+			lapse.Repeat(t, func() error {
 				url := template.Database(t) + "&timezone=Asia/Tokyo"
 				testenv.Exec(t, url, fmt.Sprintf(skewClock, skew))
 				processes := []*DB{open(t, testenv.Pool(t, url), client), open(t, testenv.Pool(t, url), client)}
@@ -85,8 +86,8 @@ func TestNothingIsServedPastItsMoment(t *testing.T) {
 	}
 }
 
-// readAcrossTheMoment runs each probe until it is cached again after the moment. It returns an
-// error unless each was cached before the moment too, and both Redis and the local tier served some.
+// readAcrossTheMoment runs each probe until it is cached again after the moment. The moment
+// came too soon unless each was cached before it too, and both Redis and the local tier served some.
 func readAcrossTheMoment(t *testing.T, processes []*DB) error {
 	sources := map[runtime.Source]bool{}
 	cachedBefore := map[string]bool{}
@@ -112,12 +113,12 @@ func readAcrossTheMoment(t *testing.T, processes []*DB) error {
 		return len(cachedAfter) == len(probes)
 	})
 	if len(cachedBefore) < len(probes) || !sources[runtime.SourceCache] || !sources[runtime.SourceLocal] {
-		return fmt.Errorf("before the moment, only %v were cached, in %v", cachedBefore, sources)
+		return fmt.Errorf("%w: before the moment, only %v were cached, in %v", lapse.Err, cachedBefore, sources)
 	}
 	first := processes[0].Stats().Queries
 	second := processes[1].Stats().Queries
 	if first["Banners"].Refreshes+second["Banners"].Refreshes == 0 || first["Valid"].LocalHits+second["Valid"].LocalHits == 0 {
-		return errors.New("nothing was refreshed, or the tier with max_stale was not used")
+		return fmt.Errorf("%w: nothing was refreshed, or the tier with max_stale was not used", lapse.Err)
 	}
 	return nil
 }
@@ -134,7 +135,7 @@ func TestSlowLoadIsNotSharedPastItsMoment(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	lead := 250 * time.Millisecond
-	testenv.AtBest(t, func() error {
+	lapse.Repeat(t, func() error {
 		url := template.Database(t)
 		pool := testenv.Pool(t, url)
 		db := open(t, testenv.Pool(t, url), nil)
@@ -160,7 +161,7 @@ func TestSlowLoadIsNotSharedPastItsMoment(t *testing.T) {
 			t.Fatalf("%s from a shared load", staleMark)
 		}
 		if early != 1 || db.Stats().Queries["Slow"].LockWaits == 0 {
-			return errors.New("the second call did not join a load from before the moment")
+			return fmt.Errorf("%w: the second call did not join a load from before the moment", lapse.Err)
 		}
 		return nil
 	})
