@@ -48,7 +48,7 @@ func letters(name string) string { return notLetters.ReplaceAllString(strings.To
 // conceal marks a new column that holds a credential, so that no service made from the file shows it.
 func (e *tableEditor) conceal(c *catalog.Column) {
 	former := e.formerlyConcealed(c)
-	credential := isCredential(e.t, c) || e.refersToConcealed(e.t, c, nil)
+	credential := isCredential(e.t, c) || e.refersToConcealed(e.t, c, map[*catalog.Column]bool{})
 	if e.madeFromSecret(e.t, c) {
 		e.set(c.Name, "secret", word("false")) // it would otherwise be one, whatever is decided below
 		credential = credential || c.SchemaType().Kind != schema.KindBool
@@ -92,18 +92,19 @@ func (e *tableEditor) formerlyConcealed(c *catalog.Column) *schema.Column {
 }
 
 // refersToConcealed reports whether foreign keys lead from c to a column that must not be shown.
-// passed has the columns that led to c.
-func (im *importer) refersToConcealed(t *catalog.Table, c *catalog.Column, passed []*catalog.Column) bool {
-	if slices.Contains(passed, c) {
+// seen has the columns that the search has already reached.
+func (im *importer) refersToConcealed(t *catalog.Table, c *catalog.Column, seen map[*catalog.Column]bool) bool {
+	if seen[c] {
 		return false
 	}
+	seen[c] = true
 	return slices.ContainsFunc(t.AllForeignKeys(), func(k *catalog.ForeignKey) bool {
 		at := slices.Index(k.Columns, c.Name)
 		if at < 0 {
 			return false
 		}
 		referred := k.Parent.Column(k.References[at])
-		return im.isConcealed(k.Parent, referred) || im.refersToConcealed(k.Parent, referred, append(passed, c))
+		return im.isConcealed(k.Parent, referred) || im.refersToConcealed(k.Parent, referred, seen)
 	})
 }
 

@@ -1,6 +1,7 @@
 package importer_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -91,6 +92,17 @@ tables:
 		CREATE TABLE wait (id bigint PRIMARY KEY REFERENCES person, shown text REFERENCES visit (worn))`)
 	yaml, _ := run(t, connect(t, url), importer.Options{Existing: []byte(file), Tables: []string{"*"}})
 	equal(t, "person.ssn person.badge person.folded visit.worn visit.who wait.shown", concealed(t, yaml))
+}
+
+// There are more paths through these keys than could ever be walked.
+func TestManyKeysThatShareAColumnAreImported(t *testing.T) {
+	var tables []string
+	for i := range 40 {
+		tables = append(tables, fmt.Sprintf(`CREATE TABLE t%d (org bigint, id bigint, a bigint, b bigint, PRIMARY KEY (org, id),
+			FOREIGN KEY (org, a) REFERENCES t%d, FOREIGN KEY (org, b) REFERENCES t%[2]d)`, i, max(i-1, 0)))
+	}
+	yaml, _ := run(t, connect(t, testenv.Database(t, tables...)), importer.Options{})
+	equal(t, "", concealed(t, yaml))
 }
 
 func TestAReferenceToASecretStopsTheImport(t *testing.T) {
