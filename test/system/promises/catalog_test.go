@@ -42,7 +42,7 @@ func TestChangesThatFireNoTriggerAreNoticed(t *testing.T) {
 				db := w.open()
 				before := w.warmAll(db)
 				w.exec(sql)
-				testenv.Eventually(t, "the answers change", func() bool { return !cmp.Equal(takeSurvey(t.Context(), db), before) })
+				testenv.Eventually(t, "the cached answers change", func() bool { return !cmp.Equal(w.warmAll(db), before) })
 				w.expectRecovered(db)
 			})
 		}
@@ -67,7 +67,7 @@ func TestAPartitionThatCameAndWent(t *testing.T) {
 	db := w.open()
 	w.warmAll(db)
 	w.exec(unseen["a partition attached"])
-	testenv.Eventually(t, "its row is seen", func() bool { return len(takeSurvey(t.Context(), db).Notes) == 4 })
+	testenv.Eventually(t, "its row is cached", func() bool { return len(w.warmAll(db).Notes) == 4 })
 	before := w.warmAll(db)
 	db.Close()
 	w.exec(`ALTER TABLE note DETACH PARTITION more`)
