@@ -263,7 +263,7 @@ func TestSessions(t *testing.T) {
 }
 
 // testedApart are the kinds of assumption that most queries have.
-var testedApart = []string{model.AssumedOverloads, model.AssumedAbsent, model.AssumedColumnTypes}
+var testedApart = []string{model.AssumedOverloads, model.AssumedAbsent, model.AssumedColumns}
 
 func TestAssumptions(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {

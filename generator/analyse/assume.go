@@ -56,7 +56,7 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. Most
 // migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := slices.Concat(a.overloads(d), a.checks())
+	premises := slices.Concat(a.overloads(d), a.checks(), a.columnPremises(d))
 	for r := range a.uses {
 		if r.Definition != "" {
 			premises = append(premises, r.assumption(model.AssumedView))
@@ -67,7 +67,6 @@ func (a *analysis) premises(d description) []model.Assumption {
 		if absent.Only != nil {
 			premises = append(premises, absent)
 		}
-		premises = append(premises, a.columnTypes(r, d)...)
 	}
 	for f := range a.called {
 		// What an extension's compiled function reads is known by the extension's name.
@@ -86,51 +85,6 @@ func (a *analysis) premises(d description) []model.Assumption {
 		premises[i].Premise = true
 	}
 	return premises
-}
-
-// columnTypes returns the assumption about the types of the columns of r that the query reads or
-// assigns to, or nil if there are none.
-func (a *analysis) columnTypes(r *relation, d description) []model.Assumption {
-	about := r.assumption(model.AssumedColumnTypes)
-	read := a.readColumns(r)
-	usesAll := a.usesNewColumns(r, a.texts(d))
-	if usesAll {
-		about.Only = []string{model.AllColumns}
-	}
-	for _, c := range r.Columns {
-		isUsed := usesAll || read[c.Name] || slices.Contains(a.assigned[r], c)
-		if isUsed && c.Name != "" {
-			about.Only = append(about.Only, c.Name+" "+a.typ(c.Type).SQL)
-		}
-	}
-	if about.Only == nil || r.OID < firstUserOID {
-		return nil
-	}
-	slices.Sort(about.Only)
-	about.Calls = a.allCalledNames(d)
-	return []model.Assumption{about}
-}
-
-// allCalledNames returns the name of each operator and function that the query calls. Those in
-// views count, since a view that is made again over a changed column may be spelled as it was.
-func (a *analysis) allCalledNames(d description) (names []string) {
-	nodes := a.textNodes(d)
-	for r := range a.uses {
-		if r.Definition != "" {
-			nodes = append(nodes, descendants(a.parse(r.Definition))...)
-		}
-	}
-	for f := range a.called {
-		names = append(names, f.Name)
-		if f.Source == "" && f.Tree != "" {
-			nodes = append(nodes, descendants(a.parse(f.Tree))...)
-		}
-	}
-	for _, n := range nodes {
-		names = append(names, a.calledNames(n)...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // capturable returns the names that r lacks, and by which a subquery may mean a column of the

@@ -135,7 +135,7 @@ func TestWritesOfOneTenant(t *testing.T) {
 func TestPremises(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {
-			if a.Premise && a.Kind != model.AssumedColumnTypes {
+			if a.Premise && a.Kind != model.AssumedColumns {
 				all = append(all, fmt.Sprint(model.Assumption(a), " ", a.Only))
 			}
 		}
@@ -156,17 +156,18 @@ func TestPremises(t *testing.T) {
 func TestColumnsWhoseTypesAreWatched(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {
-			if a.Kind == model.AssumedColumnTypes {
-				all = append(all, fmt.Sprint(a.Name, " ", strings.Join(a.Only, ", "), " ", a.Calls))
+			if a.Kind == model.AssumedColumns {
+				all = append(all, fmt.Sprint(a.Name, " ", strings.Join(a.Only, ", "), " ", a.Calls, " ", a.Harmless))
 			}
 		}
 		return all
 	}, `
-		SELECT count(*) FROM usr =>
-		SELECT lower(name) FROM member WHERE org = @tenant => member name text, org integer [= lower]
-		SELECT name FROM named => usr name character varying []
-		SELECT to_json(m) FROM memo m WHERE org = @tenant => memo *, author bigint, id bigint, org integer, reader bigint [= to_json]
-		/* exec */ UPDATE member SET name = name_of(1) WHERE org = @tenant => member name text, org integer [= name_of]; usr id bigint, name character varying [= name_of]
+		SELECT count(*) FROM usr => usr  [] []
+		SELECT twice(org) FROM usr => usr org integer [* twice] [twice(integer)]
+		SELECT lower(name) FROM member WHERE org = @tenant => member name text, org integer [= lower] []
+		SELECT name FROM named => usr name character varying [] []
+		SELECT to_json(m) FROM memo m WHERE org = @tenant => memo *, author bigint, id bigint, org integer, reader bigint [= to_json] []
+		/* exec */ UPDATE member SET name = name_of(1) WHERE org = @tenant => member name text, org integer [= name_of] []; usr id bigint, name character varying [= name_of] []
 	`)
 }
 

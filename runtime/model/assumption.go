@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // An Assumption is something that PostgreSQL's catalog said when a query was analysed. The
 // query's results are cached only while it still says so.
 type Assumption struct {
@@ -8,11 +10,13 @@ type Assumption struct {
 	Name   string
 	// Only narrows it to some columns of a table or to one signature of a function. A foreign
 	// key has the name of its table, and its columns here.
-	// For overloads, it has the user-defined types that their arguments may have. For column
-	// types, it has each column's name, a space and its type.
+	// For overloads, it has the user-defined types that their arguments may have. For
+	// [AssumedColumns], it has each column's name, a space and its type.
 	Only []string
-	// Calls has, for column types, the names of the functions and operators that the query calls.
-	Calls  []string
+	// For AssumedColumns, Calls has the names of the functions and operators that the query calls.
+	// Harmless has the signatures of the user's functions by those names that read no table.
+	Calls, Harmless []string
+
 	Digest string // of the definition
 	// Premise is true if the proof that the query keeps to a tenant rests on it. The query
 	// is refused while the catalog says otherwise.
@@ -28,9 +32,9 @@ const (
 	AssumedForeignKey = "foreign key of"
 	AssumedAbsent     = "new columns of" // the table has none of those in Only
 	AssumedChecks     = "checks of"      // a type, and the domains within it
-	// AssumedColumnTypes says that no column has a new type by which the query could run code
-	// that reads a table: a domain's check, or an overload. Any other change of type leaves it true.
-	AssumedColumnTypes = "column types of"
+	// AssumedColumns says that a table is still one, and has the columns that the query uses. It also says that
+	// none has a new type by which the query could run code that reads a table, such as a check or an overload.
+	AssumedColumns = "columns of"
 	// AssumedOverloads is about the user's functions, operators, casts and operator classes that could take over a call.
 	// Its Name has the names that the query calls, with spaces between them.
 	AssumedOverloads = "overloads of"
@@ -38,6 +42,11 @@ const (
 
 // AllColumns stands in [Assumption.Only] for each column that a table has or gains.
 const AllColumns = "*"
+
+// HasSameSubject reports whether one reading of the catalog serves both a and b.
+func (a Assumption) HasSameSubject(b Assumption) bool {
+	return a.String() == b.String() && slices.Equal(a.Only, b.Only) && slices.Equal(a.Calls, b.Calls) && slices.Equal(a.Harmless, b.Harmless)
+}
 
 // String names what a is about, as in "view shown".
 func (a Assumption) String() string {

@@ -12,27 +12,28 @@ SELECT coalesce(jsonb_agg(jsonb_build_object(
     'Stamp', coalesce(found.stamp, ''),
     'Digest', CASE WHEN $2::boolean OR found.locks IS NOT TRUE THEN left(encode(sha256(convert_to(coalesce(found.definition::text, ''), 'UTF8')), 'hex'), 16) END
 ) ORDER BY place), '[]')::text
-FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Calls" name[]))
-    WITH ORDINALITY AS assumed (kind, space, name, parts, calls, place)
+FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Calls" name[], "Harmless" text[]))
+    WITH ORDINALITY AS assumed (kind, space, name, parts, calls, harmless, place)
 LEFT JOIN LATERAL (
     SELECT oid, relkind, relpersistence, relrowsecurity FROM pg_class
     WHERE kind NOT IN ('function', 'overloads of', 'checks of') AND relname = assumed.name::name
         AND CASE space WHEN '' THEN pg_table_is_visible(oid) ELSE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END
 ) AS c ON true
-CROSS JOIN LATERAL ( -- the types by which the query could meet code that it does not name
+-- OFFSET 0 has each of the next two worked out once, and not at each of its uses.
+CROSS JOIN LATERAL ( -- the types that the assumption is about: for columns, only those that are new to a column
     SELECT CASE kind
         WHEN 'checks of' THEN ARRAY(SELECT oid FROM pg_type WHERE typname = assumed.name::name
             AND CASE space WHEN '' THEN pg_type_is_visible(oid) ELSE typnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END)
         WHEN 'overloads of' THEN ARRAY(SELECT oid FROM pg_type WHERE typname = ANY (parts::name[]))
-        WHEN 'column types of' THEN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+        WHEN 'columns of' THEN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
             AND EXISTS (SELECT FROM unnest(parts) AS part WHERE part = '*' OR starts_with(part, attname || ' '))
             AND attname || ' ' || format_type(atttypid, -1) <> ALL (parts))
         ELSE '{}' END AS types
     OFFSET 0
 ) AS outermost
-CROSS JOIN LATERAL (
+CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those types with their parts and arrays
     SELECT coalesce(calls, string_to_array(CASE kind WHEN 'overloads of' THEN assumed.name END, ' ')::name[]) AS names,
-        kind = 'column types of' AND outermost.types <> '{}' AS retyped,
+        kind = 'columns of' AND outermost.types <> '{}' AS retyped,
         CASE outermost.types WHEN '{}' THEN '{}' ELSE ARRAY(
             WITH RECURSIVE inside (type) AS (
                 SELECT unnest(outermost.types)
@@ -40,9 +41,9 @@ CROSS JOIN LATERAL (
                 SELECT unnest(ARRAY[typelem, typarray, typbasetype] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
                     || ARRAY(SELECT rngsubtype FROM pg_range WHERE whole.oid IN (rngtypid, rngmultitypid)))
                 FROM inside JOIN pg_type AS whole ON whole.oid = type)
-            SELECT type FROM inside) END AS types
+            SELECT type FROM inside WHERE type <> 0) END AS types
     OFFSET 0
-) AS met
+) AS used
 LEFT JOIN LATERAL (
     SELECT false AS locks,
         concat_ws(' ', c.oid, attributes.stamp, ARRAY(SELECT xmin::text FROM pg_inherits WHERE inhparent = c.oid ORDER BY inhrelid)) AS stamp,
@@ -71,7 +72,13 @@ LEFT JOIN LATERAL (
     FROM pg_rewrite AS r WHERE kind = 'view' AND ev_class = c.oid AND ev_type = '1'
     UNION ALL
     SELECT false, NULL, jsonb_agg(DISTINCT jsonb_build_array(confrelid::regclass::text,
-        ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = ANY (confkey) ORDER BY array_position(confkey, attnum))))
+        ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = ANY (confkey) ORDER BY array_position(confkey, attnum)),
+        -- A join must match the rows that the key does, so it counts how the columns compare. Widening one leaves that alone.
+        ARRAY(SELECT DISTINCT concat_ws(' ', attname, format_type(atttypid, NULL), k.collisdeterministic) COLLATE "C"
+            FROM pg_attribute LEFT JOIN pg_collation AS k ON k.oid = attcollation
+            WHERE (attrelid = conrelid AND attnum = ANY (conkey) OR attrelid = confrelid AND attnum = ANY (confkey))
+                AND (NOT k.collisdeterministic OR atttypid <> ALL ('{int2,int4,int8,text,varchar}'::regtype[]::oid[]))
+            ORDER BY 1)))
     FROM pg_constraint
     WHERE kind = 'foreign key of' AND conrelid = c.oid AND contype = 'f' AND convalidated -- one that is not enforced is not valid
         AND parts = ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey) ORDER BY array_position(conkey, attnum))
@@ -99,32 +106,52 @@ LEFT JOIN LATERAL (
     WHERE kind = 'new columns of' AND attrelid = c.oid AND attname = ANY (parts)
     HAVING count(*) > 0
     UNION ALL
-    -- Code that is plain reads no table. It changes the stamp alone, so results are dropped and
-    -- then cached again, and two databases need not have the same extensions.
-    SELECT false, string_agg(concat_ws(' ', code.oid, code.version), ' ' ORDER BY code.oid),
-        jsonb_agg(code.signature ORDER BY code.signature COLLATE "C") FILTER (WHERE NOT code.plain)
+    -- What the query could come to read or run without naming it. That which is plain reads no table. It changes
+    -- the stamp alone, so results are dropped and cached again, and two databases need not have the same extensions.
+    SELECT false, string_agg(concat_ws(' ', risk.oid, risk.version), ' ' ORDER BY risk.oid),
+        jsonb_agg(risk.signature ORDER BY risk.signature COLLATE "C") FILTER (WHERE NOT risk.plain)
     FROM (
+        -- A view may have taken a table's name. The name of a lost column may mean a function, or another table's column.
+        SELECT c.oid, NULL::xid, 'not a table', false WHERE kind = 'columns of' AND c.relkind IN ('v', 'm')
+        UNION ALL
+        SELECT c.oid, NULL, 'lost ' || part, false FROM unnest(parts) AS part
+        WHERE kind = 'columns of' AND '*' <> ALL (parts)
+            AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(part, attname || ' '))
+        UNION ALL
         -- An overload is plain if it is immutable, and is compiled or an extension's.
-        SELECT overload.oid, overload.version, overload.signature, provolatile = 'i' AND (lanname IN ('c', 'internal')
-            OR EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e'))
+        SELECT overload.oid, overload.version, overload.signature, provolatile = 'i' AND (lanname IN ('c', 'internal') OR packaged)
         FROM (
-            SELECT oid, xmin, oid::regprocedure::text, oid, proargtypes::oid[], true FROM pg_proc AS f
-            WHERE proname = ANY (met.names) AND oid >= 16384 AND pg_function_is_visible(oid)
-                AND EXISTS (SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid)
+            -- A literal takes whatever type a function or an operator asks for, so one of the deciding arguments can be enough.
+            SELECT oid, xmin, oid::regprocedure::text, oid, proargtypes::oid[], proargtypes::oid[] FROM pg_proc AS f
+            WHERE proname = ANY (used.names) AND oid >= 16384 AND pg_function_is_visible(oid)
+                -- The only function of a name is the one that the query was calling all along.
+                AND EXISTS (SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid AND pg_function_is_visible(oid))
             UNION ALL
-            SELECT oid, xmin, oid::regoperator::text, oprcode::oid, array_remove(ARRAY[oprleft, oprright], 0), true FROM pg_operator
-            WHERE oprname = ANY (met.names) AND oid >= 16384 AND pg_operator_is_visible(oid)
+            -- Between text and a literal, PostgreSQL prefers its own operator.
+            SELECT oid, xmin, oid::regoperator::text, oprcode::oid, operands, array_remove(operands, 'text'::regtype::oid)
+            FROM pg_operator, array_remove(ARRAY[oprleft, oprright], 0) AS operands
+            WHERE oprname = ANY (used.names) AND oid >= 16384 AND pg_operator_is_visible(oid)
             UNION ALL
-            SELECT oid, version, 'class of ' || function::regprocedure::text, function, ARRAY[type], false FROM class_member
+            SELECT oid, version, 'class of ' || function::regprocedure::text, function, ARRAY[type], '{}' FROM class_member
             UNION ALL
-            SELECT oid, xmin, concat_ws('::', castsource::regtype, casttarget::regtype), castfunc, ARRAY[castsource, casttarget], false
+            SELECT oid, xmin, concat_ws('::', castsource::regtype, casttarget::regtype), castfunc, ARRAY[castsource, casttarget], '{}'
             FROM pg_cast WHERE oid >= 16384
-        ) AS overload (oid, version, signature, function, arguments, named)
+        ) AS overload (oid, version, signature, function, arguments, deciding)
         JOIN pg_proc AS p ON p.oid = overload.function JOIN pg_language AS l ON l.oid = prolang,
-        LATERAL (SELECT count(*) FROM unnest(arguments) AS type WHERE type >= 16384 AND type <> ALL (met.types)) AS unmet (count)
-        WHERE (kind = 'overloads of' OR met.retyped) AND (unmet.count = 0
-            OR named AND unmet.count < cardinality(arguments) -- a literal takes the type that the overload asks for
-            OR met.retyped AND EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type = ANY (met.types)))
+        LATERAL (SELECT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')) AS extension (packaged),
+        LATERAL ( -- whether the query has values for it; it may have those of any built-in type
+            SELECT NOT EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type <> ALL (used.types))
+                OR EXISTS (SELECT FROM unnest(deciding) AS type WHERE type < 16384 OR type = ANY (used.types))) AS fit (callable)
+        WHERE (kind = 'overloads of' OR used.retyped) AND CASE
+            WHEN kind = 'overloads of' THEN callable
+            WHEN proname || '(' || oidvectortypes(proargtypes) || ')' = ANY (harmless) THEN false
+            -- It takes a user-defined type that is new to a column.
+            WHEN EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type = ANY (used.types)) THEN true
+            -- It may have been there all along, and takes a new type as it is or through an implicit cast.
+            ELSE callable AND NOT packaged AND EXISTS (
+                SELECT FROM pg_type AS t WHERE t.oid = ANY (arguments) AND (t.oid = ANY (used.types) OR typtype = 'p' OR EXISTS (
+                    SELECT FROM pg_cast WHERE castsource = ANY (used.types) AND casttarget = t.oid AND castcontext = 'i')))
+            END
         UNION ALL
         -- A check is plain if its tree has only the nodes listed here, calls only compiled, immutable
         -- functions, and makes no array, row, enum or range of the user's.
@@ -142,8 +169,8 @@ LEFT JOIN LATERAL (
                 JOIN pg_proc AS p ON p.oid = called[1]::oid JOIN pg_language AS l ON l.oid = prolang
                 WHERE NOT (provolatile = 'i' AND lanname IN ('c', 'internal'))))
         FROM pg_constraint
-        WHERE (kind = 'checks of' OR met.retyped) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (met.types)
-    ) AS code (oid, version, signature, plain)
-    WHERE kind IN ('overloads of', 'checks of') OR met.retyped
+        WHERE (kind = 'checks of' OR used.retyped) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (used.types)
+    ) AS risk (oid, version, signature, plain)
+    WHERE kind IN ('overloads of', 'checks of', 'columns of')
     HAVING count(*) > 0
 ) AS found ON true

@@ -86,7 +86,7 @@ SELECT
                     EXISTS (SELECT FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE mention)
                     OR EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion)
                         AND (attnum = ANY (indkey) OR concat(indexprs, indpred) LIKE mention))
-                    OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('c', 'f') AND conkey && ARRAY[attnum, 0::smallint]
+                    OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('c', 'f') AND (attnum = ANY (conkey) OR 0 = ANY (conkey))
                         AND (contype = 'f' OR cardinality(conkey) > 1 OR NOT convalidated
                             OR conbin::text ~ concat('[{](?!VAR |CONST |BOOLEXPR :boolop and |OPEXPR :opno (', (TABLE inequalities), ') )')))
                     ELSE true END) AS guarded,

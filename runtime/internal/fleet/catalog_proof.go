@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
 	"github.com/hotrepo/hotrepo/runtime/model"
@@ -20,7 +21,7 @@ import (
 var errProofUnchecked = errors.New("it is refused until the catalog can be read, as that alone says whether it keeps tenants apart")
 
 // polledPremises are the kinds that the watcher alone follows.
-var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks, model.AssumedColumnTypes}
+var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks, model.AssumedColumns}
 
 // A tenantProof follows the premises of the proof that a query keeps tenants apart. A cache that
 // is in doubt can fall back on PostgreSQL, but that would not help here, so the query is refused.
@@ -87,10 +88,21 @@ func (q *QueryAssumptions) ConfirmTenants(ctx context.Context) error {
 // Failure returns the error for a run of q that failed with err. That is q's refusal if there is
 // one, since how a query fails can tell of the rows that it read.
 func (q *QueryAssumptions) Failure(ctx context.Context, err error) error {
-	if ctx.Err() != nil || provesOutage(err) {
+	if !mayTellOfRows(err) {
 		return err
 	}
 	return cmp.Or(q.ConfirmTenants(ctx), err)
+}
+
+// circumstantialClasses are those of PostgreSQL's errors that are about connections, conflicts, resources, locks and timeouts.
+var circumstantialClasses = []string{"08", "40", "53", "55", "57"}
+
+func mayTellOfRows(err error) bool {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return !slices.ContainsFunc(circumstantialClasses, func(class string) bool { return strings.HasPrefix(pgErr.Code, class) })
+	}
+	_, unreadable := errors.AsType[*model.UnreadableError](err)
+	return unreadable
 }
 
 // check reads the premises. It spells out views and functions, which takes locks, only if they have been defined again.

@@ -48,13 +48,10 @@ func (w *CatalogWatcher) watch(q *QueryAssumptions) {
 	}
 	w.watched = append(w.watched, q)
 	for _, a := range q.spec.Assumes {
-		same := func(b model.Assumption) bool {
-			return a.String() == b.String() && slices.Equal(a.Only, b.Only) && slices.Equal(a.Calls, b.Calls)
-		}
-		if !slices.ContainsFunc(w.assumed, same) {
+		if !slices.ContainsFunc(w.assumed, a.HasSameSubject) {
 			w.assumed = append(w.assumed, a)
 		}
-		q.indexes = append(q.indexes, slices.IndexFunc(w.assumed, same))
+		q.indexes = append(q.indexes, slices.IndexFunc(w.assumed, a.HasSameSubject))
 	}
 }
 

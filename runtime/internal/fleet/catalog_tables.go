@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/hotrepo/hotrepo/runtime/model"
@@ -14,6 +15,7 @@ type tableFindings struct {
 	catalog   Catalog
 	tables    []finding
 	unguarded error                  // why no tenant may write
+	mingled   error                  // why no tenant may read or write
 	exposed   map[*reach.Table]error // why each of some views may not be read
 	failure   error                  // set if a later reading has failed
 }
@@ -30,6 +32,9 @@ func (w *CatalogWatcher) Fault(index int) string { return w.findings.Load().tabl
 
 // Unguarded returns why a tenant must not write, or nil. Any write can reach any table.
 func (w *CatalogWatcher) Unguarded() error { return w.findings.Load().unguarded }
+
+// Mingled returns an error if PostgreSQL may take one tenant's id for another's.
+func (w *CatalogWatcher) Mingled() error { return w.findings.Load().mingled }
 
 // Exposure returns an error if t is a view that would show one tenant's rows to the others.
 func (w *CatalogWatcher) Exposure(t *reach.Table) error { return w.findings.Load().exposed[t] }
@@ -96,6 +101,7 @@ func (w *CatalogWatcher) diagnose(catalog Catalog) *tableFindings {
 	all := &tableFindings{catalog: catalog, tables: make([]finding, len(w.tables)), exposed: map[*reach.Table]error{}}
 	for i, t := range w.tables {
 		found := catalog.Tables[i]
+		all.mingled = cmp.Or(all.mingled, judgeTenantColumn(t, found))
 		all.unguarded = cmp.Or(all.unguarded, judgeGuard(t, found))
 		if catalog.Exposures[i] != nil {
 			all.exposed[t] = catalog.Exposures[i]
@@ -115,4 +121,20 @@ func (w *CatalogWatcher) diagnose(catalog Catalog) *tableFindings {
 		}
 	}
 	return all
+}
+
+// exactTypes are those of [CatalogTable.Types] whose values are equal only if they are the same.
+var exactTypes = []string{"int", "text", "uuid", "enum"}
+
+// judgeTenantColumn returns an error if t's tenant column no longer compares exactly, as when it ignores case.
+func judgeTenantColumn(t *reach.Table, found CatalogTable) error {
+	if t.Tenant == nil {
+		return nil
+	}
+	compared, exists := found.Types[t.Tenant.Name]
+	if !exists || slices.Contains(exactTypes, compared) {
+		return nil
+	}
+	return fmt.Errorf("a tenant cannot read or write, as the type or collation of %s.%s is now %s, and may take two tenants for one; "+
+		"change it back to what the schema says", t.Name, t.Tenant.Name, compared)
 }

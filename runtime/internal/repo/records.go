@@ -36,7 +36,7 @@ func (c *Call) Stream(ctx context.Context, s statement.Statement, yield func(Rec
 	if s.Err != nil {
 		return s.Err
 	}
-	err := c.DB.Catalog.Exposure(c.Table)
+	err := c.checkSeparation()
 	if err != nil {
 		return err
 	}
@@ -45,6 +45,15 @@ func (c *Call) Stream(ctx context.Context, s statement.Statement, yield func(Rec
 		return err
 	}
 	return c.retry(func() error { return c.stream(ctx, s, yield) })
+}
+
+// checkSeparation fails if the catalog says that the call could read other tenants' rows.
+func (c *Call) checkSeparation() error {
+	mingled := c.DB.Catalog.Mingled()
+	if c.Tenant != nil && mingled != nil {
+		return mingled
+	}
+	return c.DB.Catalog.Exposure(c.Table)
 }
 
 func (c *Call) stream(ctx context.Context, s statement.Statement, yield func(Record) bool) error {

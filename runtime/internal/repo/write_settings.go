@@ -1,6 +1,8 @@
 package repo
 
 import (
+	"cmp"
+
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/fleet"
@@ -51,5 +53,5 @@ func checkTenantTriggers(s Session) error {
 	if s.Tenant == nil {
 		return nil
 	}
-	return s.DB.Catalog.Unguarded()
+	return cmp.Or(s.DB.Catalog.Mingled(), s.DB.Catalog.Unguarded())
 }

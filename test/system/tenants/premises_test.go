@@ -2,9 +2,12 @@ package tenants
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/tenants/named"
@@ -140,6 +143,12 @@ func TestOtherMigrationsRefuseNothing(t *testing.T) {
 	acme := openNamed(t, ownTeam, `ALTER TABLE member ADD nickname text, ALTER token TYPE varchar(99);
 		CREATE EXTENSION citext;
 		CREATE EXTENSION btree_gist;
+		CREATE EXTENSION intarray;
+		CREATE SCHEMA aside;
+		CREATE FUNCTION aside.unaccent(text) RETURNS text RETURN '';
+		CREATE TYPE mood AS ENUM ('calm');
+		CREATE FUNCTION is_mood(mood, text) RETURNS boolean RETURN $1::text = $2;
+		CREATE OPERATOR = (LEFTARG = mood, RIGHTARG = text, FUNCTION = is_mood);
 		ALTER DOMAIN handle ADD CHECK (length(VALUE) < 99 AND VALUE ~ '^[a-z]+$' AND VALUE NOT IN ('root', 'admin'));
 		ALTER DOMAIN handle ADD CHECK (coalesce(VALUE, '') COLLATE "C" IS DISTINCT FROM CASE WHEN VALUE = '' THEN 1::text END);
 		ALTER TYPE form ADD ATTRIBUTE size integer;
@@ -150,6 +159,7 @@ func TestOtherMigrationsRefuseNothing(t *testing.T) {
 	must(acme.Queries.Doubles(ctx))
 	must(acme.Queries.Bosses(ctx))
 	must(acme.Queries.Filled(ctx))
+	must(acme.Queries.Replaced(ctx))
 	testenv.Eventually(t, "a query is cached", func() bool {
 		return source(func(ctx context.Context) { must(acme.Queries.Lowered(ctx)) }) != runtime.SourceDatabase
 	})
@@ -256,23 +266,87 @@ func TestANewTypeThatBringsCodeIsNoticed(t *testing.T) {
 			acme := openNamedAt(t, url).ForTenant("acme")
 			check(test.run(acme))
 			testenv.Exec(t, url, test.change)
-			testenv.Eventually(t, "it is refused", func() bool { return refusedFor(test.run(acme), "column types of") })
+			testenv.Eventually(t, "it is refused", func() bool { return refusedFor(test.run(acme), "columns of") })
 			must(acme.Queries.Bosses(ctx))
 		})
 	}
 }
 
 func TestOtherNewTypesRefuseNothing(t *testing.T) {
-	for name, create := range map[string]string{
-		"varchar": ``,
-		"citext":  `CREATE EXTENSION citext`,
-		"label":   `CREATE DOMAIN label AS text CHECK (VALUE <> ''); CREATE FUNCTION shown(label) RETURNS text RETURN (SELECT max(token) FROM member)`,
+	const shown = `CREATE FUNCTION shown(label) RETURNS text RETURN (SELECT max(token) FROM member);`
+	const retype = `ALTER TABLE tier ALTER name TYPE label USING name::label`
+	for name, change := range map[string]string{
+		"wider":    `ALTER TABLE tier ALTER name TYPE varchar, ALTER rank TYPE bigint`,
+		"citext":   `CREATE EXTENSION citext; ALTER TABLE tier ALTER name TYPE citext`,
+		"a domain": `CREATE DOMAIN label AS text CHECK (VALUE <> '');` + shown + retype,
+		"an enum":  `CREATE TYPE label AS ENUM ('gold');` + shown + retype,
 	} {
-		acme := openNamed(t, create, `ALTER TABLE tier ALTER name TYPE `+name).ForTenant("acme")
+		acme := openNamed(t, change).ForTenant("acme")
 		err := errorOf(acme.Queries.Replaced)
 		if err != nil {
 			t.Errorf("with %s, got %v", name, err)
 		}
+	}
+}
+
+func TestWhatTakesOverANameIsNoticed(t *testing.T) {
+	for name, change := range map[string]string{
+		"a view":     `ALTER TABLE tier RENAME TO former; CREATE VIEW tier AS SELECT id, token AS name FROM member`,
+		"a function": `ALTER TABLE tier DROP name CASCADE; CREATE FUNCTION name(tier) RETURNS text RETURN (SELECT max(token) FROM member)`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			url := namedDatabase(t)
+			acme := openNamedAt(t, url).ForTenant("acme")
+			must(acme.Queries.TierNames(ctx))
+			testenv.Exec(t, url, change)
+			testenv.Eventually(t, "it is refused", func() bool { return refusedFor(errorOf(acme.Queries.TierNames), "columns of tier") })
+		})
+	}
+}
+
+const anyCase = `CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);`
+
+func TestAJoinThatBecomesInexactIsRefused(t *testing.T) {
+	must(openNamed(t, `ALTER TABLE remark ALTER badge TYPE text`).ForTenant("acme").Queries.Remarked(ctx))
+	for _, change := range []string{
+		anyCase + `ALTER TABLE remark DROP CONSTRAINT remark_badge_fkey; ALTER TABLE award DROP CONSTRAINT award_badge_fkey;
+			ALTER TABLE badge ALTER code TYPE varchar(8) COLLATE any_case; ALTER TABLE remark ALTER badge TYPE varchar(8) COLLATE any_case,
+			ADD FOREIGN KEY (badge) REFERENCES badge`,
+		`ALTER TABLE remark ALTER badge TYPE char(8)`,
+	} {
+		err := errorOf(openNamed(t, change).ForTenant("acme").Queries.Remarked)
+		if !refusedFor(err, "foreign key of remark") {
+			t.Errorf("after %s, got %v", change, err)
+		}
+	}
+}
+
+func TestATenantColumnThatBecomesInexactIsRefused(t *testing.T) {
+	for _, inexact := range []string{"citext", "text COLLATE any_case", "char(5)"} {
+		db := openNamed(t, anyCase+`CREATE EXTENSION citext; INSERT INTO badge VALUES ('a', 'ACME');
+			ALTER TABLE badge ALTER org_id TYPE `+inexact)
+		acme := db.ForTenant("acme")
+		_, counting := acme.Badge.Count(ctx, named.BadgeWhere{})
+		for _, err := range []error{counting, errorOf(acme.Queries.Holders), acme.Queries.ClearNotes(ctx), acme.Badge.Remove(ctx, "a")} {
+			if err == nil || !strings.Contains(err.Error(), "may take two tenants for one") {
+				t.Errorf("with %s, got %v", inexact, err)
+			}
+		}
+		must(db.AllTenants().Badge.Count(ctx, named.BadgeWhere{}))
+	}
+}
+
+func TestAFailureKeepsItsCodeWhileThePremisesCannotBeRead(t *testing.T) {
+	url := namedDatabase(t)
+	acme := openNamedAt(t, url+"&lock_timeout=50ms").ForTenant("acme")
+	migration := must(testenv.Pool(t, url).Begin(ctx))
+	defer func() { _ = migration.Rollback(ctx) }()
+	must(migration.Exec(ctx, `LOCK member`))
+	const lockNotAvailable = "55P03"
+	err := errorOf(acme.Queries.Team)
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || pgErr.Code != lockNotAvailable {
+		t.Errorf("got %v", err)
 	}
 }
 

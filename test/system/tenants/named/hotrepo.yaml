@@ -37,6 +37,13 @@ tables:
       id:   bigint
       name: text
       rank: integer
+  remark:
+    primary_key: id
+    repositories: false
+    columns:
+      id:     bigint
+      org_id: {type: varchar(4), go_type: OrgID, tenant: true}
+      badge:  {type: varchar(8), references: badge.code}
   award:
     primary_key: id
     shared: true

@@ -39,7 +39,14 @@ SELECT scaled(rank) FROM tier;
 SELECT to_json(s)::text FROM (SELECT * FROM tier) s;
 
 -- name: Replaced :many
-SELECT replace(name, 'a', 'b')::text FROM tier WHERE name = 'gold';
+SELECT replace(name::text, 'a', 'b'), unaccent(name::text), cents(rank), gen_salt('md5') FROM tier
+WHERE name = 'gold' OR name::text % 'gold' OR name::text ~= 'gold';
+
+-- name: TierNames :many
+SELECT t.name FROM tier t;
+
+-- name: Remarked :many
+SELECT b.note FROM remark r JOIN badge b ON b.code = r.badge WHERE r.org_id = @tenant;
 
 -- name: ClearNotes :exec
 UPDATE badge SET note = NULL::text WHERE org_id = @tenant;

@@ -7,3 +7,8 @@ CREATE FUNCTION scaled(integer) RETURNS bigint IMMUTABLE RETURN $1 * 10;
 CREATE FUNCTION scaled(bigint) RETURNS bigint STABLE RETURN (SELECT max(id) FROM member);
 CREATE FUNCTION alike(text, text) RETURNS boolean IMMUTABLE RETURN lower($1) = lower($2);
 CREATE OPERATOR ~= (LEFTARG = text, RIGHTARG = text, FUNCTION = alike);
+CREATE FUNCTION cents(integer) RETURNS bigint IMMUTABLE RETURN $1 * 100;
+CREATE FUNCTION cents(numeric) RETURNS bigint IMMUTABLE LANGUAGE sql AS 'SELECT round($1 * 100)';
+CREATE EXTENSION pg_trgm;
+CREATE EXTENSION pgcrypto;
+CREATE EXTENSION unaccent;

@@ -1,0 +1,99 @@
+package analyse
+
+import (
+	"slices"
+
+	"github.com/hotrepo/hotrepo/generator/catalog"
+	"github.com/hotrepo/hotrepo/runtime/model"
+)
+
+// When a column's type changes, PostgreSQL chooses the query's operators and functions again. Most
+// such changes are harmless, and must not stop a tenant's query. This file records what the
+// runtime needs to tell them from the rest.
+
+// columnPremises returns a premise for each table that the query uses.
+func (a *analysis) columnPremises(d description) (premises []model.Assumption) {
+	calls := a.allCalledNames(d)
+	harmless := a.harmlessFunctions()
+	for r := range a.uses {
+		if r.Definition != "" || r.OID < firstUserOID {
+			continue
+		}
+		about := r.assumption(model.AssumedColumns)
+		about.Only = a.typedColumns(r, d)
+		if about.Only != nil {
+			about.Calls = calls
+			about.Harmless = harmless
+		}
+		premises = append(premises, about)
+	}
+	return premises
+}
+
+// typedColumns returns the name and the type of each column of r that the query reads or assigns to.
+func (a *analysis) typedColumns(r *relation, d description) (columns []string) {
+	read := a.readColumns(r)
+	usesAll := a.usesNewColumns(r, a.texts(d))
+	if usesAll {
+		columns = append(columns, model.AllColumns)
+	}
+	for _, c := range r.Columns {
+		isUsed := usesAll || read[c.Name] || slices.Contains(a.assigned[r], c)
+		if isUsed && c.Name != "" {
+			columns = append(columns, c.Name+" "+a.typ(c.Type).SQL)
+		}
+	}
+	slices.Sort(columns)
+	return columns
+}
+
+// allCalledNames returns the name of each operator and function that the query calls. Those in
+// views count, since a view that is made again over a changed column may be spelled as it was.
+func (a *analysis) allCalledNames(d description) (names []string) {
+	nodes := a.textNodes(d)
+	for r := range a.uses {
+		if r.Definition != "" {
+			nodes = append(nodes, descendants(a.parse(r.Definition))...)
+		}
+	}
+	for f := range a.called {
+		names = append(names, f.Name)
+		if f.Source == "" && f.Tree != "" {
+			nodes = append(nodes, descendants(a.parse(f.Tree))...)
+		}
+	}
+	for _, n := range nodes {
+		names = append(names, a.calledNames(n)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// harmlessFunctions returns the signatures of those that read no table, among the user's own
+// functions that the query calls and the others of their names.
+func (a *analysis) harmlessFunctions() (signatures []string) {
+	for called := range a.called {
+		if called.Extension != "" {
+			continue
+		}
+		for _, oid := range a.namesakes(called) {
+			trial := a.blank()
+			(&level{analysis: trial}).call(oid, nil)
+			if len(trial.uses) == 0 && len(trial.unseen) == 0 {
+				f := a.function(oid)
+				signatures = append(signatures, f.Name+"("+f.Signature+")")
+			}
+		}
+	}
+	slices.Sort(signatures)
+	return slices.Compact(signatures)
+}
+
+// namesakes returns the user's functions that search_path finds by the name of f.
+func (db *database) namesakes(f *function) (oids []uint32) {
+	if db.err == nil {
+		oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn,
+			`SELECT ARRAY(SELECT oid FROM pg_proc WHERE proname = $1 AND oid >= 16384 AND pg_function_is_visible(oid))`, f.Name)
+	}
+	return oids
+}
