@@ -81,6 +81,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -98,7 +99,11 @@ func main() {
 	for range 2 {
 		fmt.Print(*must(db.Post.LoadAuthor(ctx, posts))[0], *must(db.Post.LoadEditor(ctx, posts))[0])
 	}
-	fmt.Print(db.Stats().Tables["author"].Rows.CacheHits > 0)
+	hit := func() bool { return db.Stats().Tables["author"].Rows.CacheHits > 0 }
+	for deadline := time.Now().Add(time.Minute); !hit() && time.Now().Before(deadline); {
+		must(db.Post.LoadAuthor(ctx, posts))
+	}
+	fmt.Print(hit())
 
 	must(0, db.ForTenant(1).Tx(ctx, func(tx *store.TenantTx) error {
 		_, err := tx.Conn().Exec(ctx, "UPDATE post SET id = 8")

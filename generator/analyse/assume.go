@@ -58,7 +58,7 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 func (a *analysis) premises(d description) []model.Assumption {
 	premises := slices.Concat(a.overloads(d), a.checks(), a.columnPremises(d))
 	for r := range a.uses {
-		if r.Definition != "" {
+		if r.isView() {
 			premises = append(premises, r.assumption(model.AssumedView))
 			continue
 		}
@@ -209,7 +209,7 @@ var (
 
 // assumeRelation returns the assumption about a view, or about the columns of a table that body reads.
 func (a *analysis) assumeRelation(r *relation, body string) model.Assumption {
-	if r.Definition != "" {
+	if r.isView() {
 		return r.assumption(model.AssumedView)
 	}
 	about := r.assumption(model.AssumedTable)

@@ -152,6 +152,9 @@ func (db *database) relation(oid uint32) *relation {
 	return r
 }
 
+// isView reports whether r is a view, materialized or not.
+func (r *relation) isView() bool { return r.Definition != "" }
+
 // declaredColumn returns the schema's column called name, or nil if the schema lacks it or all of r.
 func (r *relation) declaredColumn(name string) *schema.Column {
 	if r.declared == nil {

@@ -16,7 +16,7 @@ func (a *analysis) columnPremises(d description) (premises []model.Assumption) {
 	calls := a.allCalledNames(d)
 	harmless := a.harmlessFunctions()
 	for r := range a.uses {
-		if r.Definition != "" || r.OID < firstUserOID {
+		if r.isView() || r.OID < firstUserOID {
 			continue
 		}
 		about := r.assumption(model.AssumedColumns)
@@ -39,7 +39,8 @@ func (a *analysis) typedColumns(r *relation, d description) (columns []string) {
 	}
 	for _, c := range r.Columns {
 		isUsed := usesAll || read[c.Name] || slices.Contains(a.assigned[r], c)
-		if isUsed && c.Name != "" {
+		isDropped := c.Name == ""
+		if isUsed && !isDropped {
 			columns = append(columns, c.Name+" "+a.typ(c.Type).SQL)
 		}
 	}
@@ -48,17 +49,18 @@ func (a *analysis) typedColumns(r *relation, d description) (columns []string) {
 }
 
 // allCalledNames returns the name of each operator and function that the query calls. Those in
-// views count, since a view that is made again over a changed column may be spelled as it was.
+// views count, since a view made again over a changed column can have the same text, and yet call others.
 func (a *analysis) allCalledNames(d description) (names []string) {
 	nodes := a.textNodes(d)
 	for r := range a.uses {
-		if r.Definition != "" {
+		if r.isView() {
 			nodes = append(nodes, descendants(a.parse(r.Definition))...)
 		}
 	}
 	for f := range a.called {
 		names = append(names, f.Name)
-		if f.Source == "" && f.Tree != "" {
+		hasStoredTree := f.Source == "" && f.Tree != "" // as a view has
+		if hasStoredTree {
 			nodes = append(nodes, descendants(a.parse(f.Tree))...)
 		}
 	}
@@ -69,15 +71,15 @@ func (a *analysis) allCalledNames(d description) (names []string) {
 	return slices.Compact(names)
 }
 
-// harmlessFunctions returns the signatures of those that read no table, among the user's own
-// functions that the query calls and the others of their names.
+// harmlessFunctions returns the signatures of the user's functions that read no table, among
+// those that the query calls and their overloads.
 func (a *analysis) harmlessFunctions() (signatures []string) {
 	for called := range a.called {
 		if called.Extension != "" {
 			continue
 		}
 		for _, oid := range a.namesakes(called) {
-			trial := a.blank()
+			trial := a.blank() // a call of it alone shows what it reads
 			(&level{analysis: trial}).call(oid, nil)
 			if len(trial.uses) == 0 && len(trial.unseen) == 0 {
 				f := a.function(oid)

@@ -96,7 +96,7 @@ func (a *analysis) secret(r *relation, name string) *schema.Column {
 		}
 	}
 	number := r.number(&schema.Column{Name: name})
-	if r.Definition == "" || number == 0 {
+	if !r.isView() || number == 0 {
 		return nil
 	}
 	target := a.definition(r).Get("targetList").Item(number - 1)

@@ -129,7 +129,7 @@ func (a *analysis) owner(r *relation, seen map[*relation]bool) *schema.Column {
 // relationsBehind returns the relations that a view names, and those that fill a materialized
 // view through functions.
 func (a *analysis) relationsBehind(r *relation) (behind []*relation) {
-	if r.Definition == "" {
+	if !r.isView() {
 		return nil
 	}
 	for _, n := range descendants(a.parse(r.Definition)) {

@@ -28,8 +28,8 @@ type Definition struct {
 	// Digest is the same in any database that defines it alike. It is empty if it needs locks
 	// that were not to be taken.
 	Digest string
-	// Stamp is this database's own. It changes when the subject is defined again, even as it was before.
-	Stamp string
+	// Revision is this database's own. It changes when the subject is defined again, even as it was before.
+	Revision string
 }
 
 // QueueDefinitions adds to a transaction's batch the statements that give found an element for

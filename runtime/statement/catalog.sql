@@ -1,5 +1,6 @@
--- $1 is a JSON array of assumptions. To spell out a view or a function's body takes a lock on
--- each of its tables, so those have no digest unless $2 is true.
+-- $1 is a JSON array of model.Assumption, and the result has a statement.Definition for each, in order.
+-- Each branch of "found" serves the kinds that its heading names. OIDs from 16384 are not PostgreSQL's own.
+-- To spell out a view or a function's body takes a lock on each of its tables, so those have no digest unless $2 is true.
 WITH class_member AS MATERIALIZED ( -- the functions of operator classes, unless they are compiled
     SELECT member.* FROM (
         SELECT oid, xmin, amproc::oid, amproclefttype FROM pg_amproc WHERE oid >= 16384
@@ -9,11 +10,11 @@ WITH class_member AS MATERIALIZED ( -- the functions of operator classes, unless
     WHERE (SELECT lanname FROM pg_proc AS p JOIN pg_language AS l ON l.oid = prolang WHERE p.oid = member.function) NOT IN ('c', 'internal')
 )
 SELECT coalesce(jsonb_agg(jsonb_build_object(
-    'Stamp', coalesce(found.stamp, ''),
+    'Revision', coalesce(found.revision, ''),
     'Digest', CASE WHEN $2::boolean OR found.locks IS NOT TRUE THEN left(encode(sha256(convert_to(coalesce(found.definition::text, ''), 'UTF8')), 'hex'), 16) END
 ) ORDER BY place), '[]')::text
 FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Calls" name[], "Harmless" text[]))
-    WITH ORDINALITY AS assumed (kind, space, name, parts, calls, harmless, place)
+    WITH ORDINALITY AS assumed (kind, space, name, only_these, calls, harmless, place)
 LEFT JOIN LATERAL (
     SELECT oid, relkind, relpersistence, relrowsecurity FROM pg_class
     WHERE kind NOT IN ('function', 'overloads of', 'checks of') AND relname = assumed.name::name
@@ -24,14 +25,14 @@ CROSS JOIN LATERAL ( -- the types that the assumption is about: for columns, onl
     SELECT CASE kind
         WHEN 'checks of' THEN ARRAY(SELECT oid FROM pg_type WHERE typname = assumed.name::name
             AND CASE space WHEN '' THEN pg_type_is_visible(oid) ELSE typnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END)
-        WHEN 'overloads of' THEN ARRAY(SELECT oid FROM pg_type WHERE typname = ANY (parts::name[]))
+        WHEN 'overloads of' THEN ARRAY(SELECT oid FROM pg_type WHERE typname = ANY (only_these::name[]))
         WHEN 'columns of' THEN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-            AND EXISTS (SELECT FROM unnest(parts) AS part WHERE part = '*' OR starts_with(part, attname || ' '))
-            AND attname || ' ' || format_type(atttypid, -1) <> ALL (parts))
+            AND EXISTS (SELECT FROM unnest(only_these) AS listed WHERE listed = '*' OR starts_with(listed, attname || ' '))
+            AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these))
         ELSE '{}' END AS types
     OFFSET 0
 ) AS outermost
-CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those types with their parts and arrays
+CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those types with their arrays and the types within them
     SELECT coalesce(calls, string_to_array(CASE kind WHEN 'overloads of' THEN assumed.name END, ' ')::name[]) AS names,
         kind = 'columns of' AND outermost.types <> '{}' AS retyped,
         CASE outermost.types WHEN '{}' THEN '{}' ELSE ARRAY(
@@ -45,10 +46,11 @@ CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those 
     OFFSET 0
 ) AS used
 LEFT JOIN LATERAL (
+    -- 'table' and 'relation'
     SELECT false AS locks,
-        concat_ws(' ', c.oid, attributes.stamp, ARRAY(SELECT xmin::text FROM pg_inherits WHERE inhparent = c.oid ORDER BY inhrelid)) AS stamp,
+        concat_ws(' ', c.oid, attributes.revision, ARRAY(SELECT xmin::text FROM pg_inherits WHERE inhparent = c.oid ORDER BY inhrelid)) AS revision,
         jsonb_build_array(translate(c.relkind::text, 'p', 'r'), c.relpersistence, attributes.definition,
-            kind = 'relation' AND c.relrowsecurity, -- the checkup follows that of the schema's tables
+            kind = 'relation' AND c.relrowsecurity, -- the check of the schema's tables covers theirs
             EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid),
             c.relkind <> 'p' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid)) AS definition
     FROM (
@@ -62,15 +64,17 @@ LEFT JOIN LATERAL (
                     FROM inside JOIN pg_type AS whole ON whole.oid = type)
                 SELECT unnest(ARRAY(SELECT xmin::text FROM pg_enum WHERE enumtypid = type)
                     || ARRAY(SELECT xmin::text FROM pg_attribute WHERE attrelid = (SELECT typrelid FROM pg_type WHERE oid = type) AND attnum > 0))
-                FROM inside ORDER BY 1) END), ' ' ORDER BY attnum) AS stamp
+                FROM inside ORDER BY 1) END), ' ' ORDER BY attnum) AS revision
         FROM pg_attribute AS a JOIN pg_type AS t ON t.oid = atttypid LEFT JOIN pg_collation AS k ON k.oid = attcollation
-        WHERE attrelid = c.oid AND attnum > 0 AND parts && ARRAY[attname::text, '*']
+        WHERE attrelid = c.oid AND attnum > 0 AND only_these && ARRAY[attname::text, '*']
     ) AS attributes
     WHERE kind IN ('table', 'relation')
     UNION ALL
+    -- 'view'
     SELECT true, concat_ws(' ', c.oid, r.xmin), jsonb_build_array(c.relkind, CASE WHEN $2 THEN pg_get_viewdef(c.oid) END)
     FROM pg_rewrite AS r WHERE kind = 'view' AND ev_class = c.oid AND ev_type = '1'
     UNION ALL
+    -- 'foreign key of'
     SELECT false, NULL, jsonb_agg(DISTINCT jsonb_build_array(confrelid::regclass::text,
         ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = ANY (confkey) ORDER BY array_position(confkey, attnum)),
         -- A join must match the rows that the key does, so it counts how the columns compare. Widening one leaves that alone.
@@ -81,47 +85,50 @@ LEFT JOIN LATERAL (
             ORDER BY 1)))
     FROM pg_constraint
     WHERE kind = 'foreign key of' AND conrelid = c.oid AND contype = 'f' AND convalidated -- one that is not enforced is not valid
-        AND parts = ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey) ORDER BY array_position(conkey, attnum))
+        AND only_these = ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey) ORDER BY array_position(conkey, attnum))
         AND NOT EXISTS (SELECT FROM pg_class WHERE oid = confrelid AND relispartition AND conparentid <> 0)
     HAVING count(*) > 0
     UNION ALL
-    -- Another function of the same name could take over a call, so all of them count.
-    SELECT bool_or(prosqlbody IS NOT NULL), string_agg(concat_ws(' ', p.oid, p.xmin, operators.stamp, casts.stamp), ' ' ORDER BY p.oid),
+    -- 'function'. Another of the same name could take over a call, so all of them count.
+    SELECT bool_or(prosqlbody IS NOT NULL), string_agg(concat_ws(' ', p.oid, p.xmin, operators.revision, casts.revision), ' ' ORDER BY p.oid),
         jsonb_object_agg(p.oid::regprocedure::text, jsonb_build_array(
             pg_get_function_arguments(p.oid), pg_get_function_result(p.oid), provolatile, proisstrict, prosecdef, proconfig, lanname,
             CASE WHEN prosqlbody IS NULL THEN prosrc WHEN $2 THEN pg_get_function_sqlbody(p.oid) END,
             (SELECT ARRAY[aggtransfn, aggfinalfn, aggcombinefn, aggmtransfn, aggminvtransfn, aggmfinalfn]::text[] || agginitval FROM pg_aggregate WHERE aggfnoid = p.oid),
             operators.definition, casts.definition))
     FROM pg_proc AS p JOIN pg_language AS l ON l.oid = prolang,
-        LATERAL (SELECT string_agg(xmin::text, ' ' ORDER BY oid) AS stamp,
+        LATERAL (SELECT string_agg(xmin::text, ' ' ORDER BY oid) AS revision,
                 jsonb_object_agg(oid::regoperator::text, ARRAY[oprnegate, oprcom]::regoperator[]::text) AS definition
             FROM pg_operator WHERE oid >= 16384 AND oprcode = p.oid) AS operators,
-        LATERAL (SELECT string_agg(xmin::text, ' ' ORDER BY oid) AS stamp, jsonb_object_agg(concat_ws(' ', castsource::regtype, casttarget::regtype), castcontext) AS definition
+        LATERAL (SELECT string_agg(xmin::text, ' ' ORDER BY oid) AS revision, jsonb_object_agg(concat_ws(' ', castsource::regtype, casttarget::regtype), castcontext) AS definition
             FROM pg_cast WHERE oid >= 16384 AND castfunc = p.oid) AS casts
-    WHERE kind = 'function' AND proname = assumed.name::name AND p.oid >= 16384 AND (parts IS NULL OR oidvectortypes(proargtypes) = parts[1])
+    WHERE kind = 'function' AND proname = assumed.name::name AND p.oid >= 16384 AND (only_these IS NULL OR oidvectortypes(proargtypes) = only_these[1])
         AND CASE space WHEN '' THEN pg_function_is_visible(p.oid) ELSE pronamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END
     HAVING count(*) > 0
     UNION ALL
+    -- 'new columns of'
     SELECT false, NULL, jsonb_agg(attname ORDER BY attname) FROM pg_attribute
-    WHERE kind = 'new columns of' AND attrelid = c.oid AND attname = ANY (parts)
+    WHERE kind = 'new columns of' AND attrelid = c.oid AND attname = ANY (only_these)
     HAVING count(*) > 0
     UNION ALL
-    -- What the query could come to read or run without naming it. That which is plain reads no table. It changes
-    -- the stamp alone, so results are dropped and cached again, and two databases need not have the same extensions.
+    -- 'overloads of', 'checks of' and 'columns of'. A risk is something that the query could come to read or run
+    -- without naming it. One that reads no table changes the revision and not the digest. So results are dropped,
+    -- the query is not refused, and two databases need not have the same extensions.
     SELECT false, string_agg(concat_ws(' ', risk.oid, risk.version), ' ' ORDER BY risk.oid),
-        jsonb_agg(risk.signature ORDER BY risk.signature COLLATE "C") FILTER (WHERE NOT risk.plain)
+        jsonb_agg(risk.signature ORDER BY risk.signature COLLATE "C") FILTER (WHERE NOT risk.reads_no_table)
     FROM (
         -- A view may have taken a table's name. The name of a lost column may mean a function, or another table's column.
         SELECT c.oid, NULL::xid, 'not a table', false WHERE kind = 'columns of' AND c.relkind IN ('v', 'm')
         UNION ALL
-        SELECT c.oid, NULL, 'lost ' || part, false FROM unnest(parts) AS part
-        WHERE kind = 'columns of' AND '*' <> ALL (parts)
-            AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(part, attname || ' '))
+        SELECT c.oid, NULL, 'lost ' || listed, false FROM unnest(only_these) AS listed
+        WHERE kind = 'columns of' AND '*' <> ALL (only_these)
+            AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(listed, attname || ' '))
         UNION ALL
-        -- An overload is plain if it is immutable, and is compiled or an extension's.
-        SELECT overload.oid, overload.version, overload.signature, provolatile = 'i' AND (lanname IN ('c', 'internal') OR packaged)
+        -- An overload reads no table if it is immutable, and is compiled or an extension's.
+        SELECT overload.oid, overload.version, overload.signature, provolatile = 'i' AND (lanname IN ('c', 'internal') OR in_extension)
         FROM (
-            -- A literal takes whatever type a function or an operator asks for, so one of the deciding arguments can be enough.
+            -- The last column has the deciding arguments. One match among those can make PostgreSQL choose
+            -- the overload, since a literal or a parameter takes whatever type the others ask for.
             SELECT oid, xmin, oid::regprocedure::text, oid, proargtypes::oid[], proargtypes::oid[] FROM pg_proc AS f
             WHERE proname = ANY (used.names) AND oid >= 16384 AND pg_function_is_visible(oid)
                 -- The only function of a name is the one that the query was calling all along.
@@ -138,7 +145,7 @@ LEFT JOIN LATERAL (
             FROM pg_cast WHERE oid >= 16384
         ) AS overload (oid, version, signature, function, arguments, deciding)
         JOIN pg_proc AS p ON p.oid = overload.function JOIN pg_language AS l ON l.oid = prolang,
-        LATERAL (SELECT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')) AS extension (packaged),
+        LATERAL (SELECT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')) AS extension (in_extension),
         LATERAL ( -- whether the query has values for it; it may have those of any built-in type
             SELECT NOT EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type <> ALL (used.types))
                 OR EXISTS (SELECT FROM unnest(deciding) AS type WHERE type < 16384 OR type = ANY (used.types))) AS fit (callable)
@@ -148,12 +155,12 @@ LEFT JOIN LATERAL (
             -- It takes a user-defined type that is new to a column.
             WHEN EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type = ANY (used.types)) THEN true
             -- It may have been there all along, and takes a new type as it is or through an implicit cast.
-            ELSE callable AND NOT packaged AND EXISTS (
+            ELSE callable AND NOT in_extension AND EXISTS (
                 SELECT FROM pg_type AS t WHERE t.oid = ANY (arguments) AND (t.oid = ANY (used.types) OR typtype = 'p' OR EXISTS (
                     SELECT FROM pg_cast WHERE castsource = ANY (used.types) AND casttarget = t.oid AND castcontext = 'i')))
             END
         UNION ALL
-        -- A check is plain if its tree has only the nodes listed here, calls only compiled, immutable
+        -- A check reads no table if its tree has only the nodes listed here, calls only compiled, immutable
         -- functions, and makes no array, row, enum or range of the user's.
         SELECT oid, xmin, pg_get_expr(conbin, 0), NOT (
             EXISTS (
@@ -170,7 +177,7 @@ LEFT JOIN LATERAL (
                 WHERE NOT (provolatile = 'i' AND lanname IN ('c', 'internal'))))
         FROM pg_constraint
         WHERE (kind = 'checks of' OR used.retyped) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (used.types)
-    ) AS risk (oid, version, signature, plain)
+    ) AS risk (oid, version, signature, reads_no_table)
     WHERE kind IN ('overloads of', 'checks of', 'columns of')
     HAVING count(*) > 0
 ) AS found ON true

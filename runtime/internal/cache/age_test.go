@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/cache"
+	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
 // byAge leaves the entries no seeds, and returns how old one may be.
@@ -27,10 +28,11 @@ func slowLoadIsTooOldToJoin(w *world) {
 func lateFillIsTooOldToServe(w *world) {
 	c, limit := w.process(), w.byAge()
 	var value string
-	for value == "" { // it can expire before it is seen
+	testenv.Eventually(w, "the value is seen before it expires", func() bool {
 		w.get(w.Context(), c, constant("old"))
 		value = w.cell(w.key())
-	}
+		return value != ""
+	})
 	w.do(cache.Writer("").Release([]string{w.key()}))
 	w.do(claim(w.entry(1), ""))
 	w.plant(w.key(), value)

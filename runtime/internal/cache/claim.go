@@ -30,7 +30,7 @@ func (c *Cache) claim(ctx context.Context, entries []Entry) error {
 	}
 	for i := range entries {
 		if entries[i].State == missing {
-			entries[i].State = Unavailable // the store is full, or writes are arriving faster than we can claim
+			entries[i].State = Uncacheable // the store is full, or writes are arriving faster than we can claim
 		}
 	}
 	return nil

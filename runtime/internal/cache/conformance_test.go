@@ -47,7 +47,7 @@ func TestLateWaiterKeepsItsOwnDeadline(t *testing.T) {
 		// The bubble's clock moves only once the first waiter is polling.
 		time.Sleep(100 * time.Millisecond)
 		began := time.Now() // the poll that this read joins ends before its deadline
-		if w.expect(c, cache.Unavailable, ""); time.Since(began) != w.policy.LockWait {
+		if w.expect(c, cache.Uncacheable, ""); time.Since(began) != w.policy.LockWait {
 			t.Errorf("waited %v", time.Since(began))
 		}
 	})
@@ -87,7 +87,7 @@ func queryFenceFillRelease(w *world) {
 		slow := w.stall(w.Context(), c)
 		w.do(writer.Fence(fenced))
 		slow.finish(nil)
-		w.expect(c, cache.Unavailable, "")
+		w.expect(c, cache.Uncacheable, "")
 
 		// A reader that saw the cells before the fence cannot claim them after it.
 		before, e := w.cell(w.key()), w.entry(1)
@@ -105,7 +105,7 @@ func onlyOldFencesAreSuspected(w *world) {
 	c, young := w.process(), cache.NewWriter(1)
 	old := young[:8] + cache.Writer(binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(-time.Minute).UnixMilli())))
 	w.do(young.Fence([]string{w.key()}), old.Fence([]string{w.seed()}))
-	w.expect(c, cache.Unavailable, "")
+	w.expect(c, cache.Uncacheable, "")
 	found := c.Suspects.RemoveAll()
 	if !slices.Equal(found[old], []string{w.seed()}) || found[young] != nil && young.Age() < time.Second {
 		w.Errorf("the suspects are %q", found)
@@ -264,7 +264,7 @@ func (s halfDead) Do(ctx context.Context, ops []cache.Op, keys []string, size in
 }
 
 func claimSucceedsInACallThatFails(w *world) {
-	w.expect(cache.NewCache(halfDead{w.store}, w.tasks()), cache.Unavailable, "")
+	w.expect(cache.NewCache(halfDead{w.store}, w.tasks()), cache.Uncacheable, "")
 	testenv.Eventually(w, "the claim is given up", func() bool { return w.cell(w.key()) == "" && w.cell(w.seed()) != "" })
 }
 
@@ -272,7 +272,7 @@ func closeDuringALoad(w *world) {
 	tasks := w.tasks()
 	owner := w.stall(w.Context(), cache.NewCache(w.store, tasks))
 	tasks.Close()
-	w.check(<-owner.done, cache.Unavailable, "")
+	w.check(<-owner.done, cache.Uncacheable, "")
 }
 
 // A scale is a store that notes the most that one call asks for and brings.
@@ -314,7 +314,7 @@ func largeCallsGoInParts(w *world) {
 func waiterFallsBack(w *world) {
 	w.policy.LockWait = 20 * time.Millisecond
 	owner := w.stall(w.Context(), w.process())
-	w.expect(w.process(), cache.Unavailable, "")
+	w.expect(w.process(), cache.Uncacheable, "")
 	w.check(owner.finish(nil), cache.Loaded, "1@0")
 	w.expectQueries(1)
 }
@@ -363,7 +363,7 @@ func loadFailsWhileOthersWait(w *world) {
 	if got := owner.finish(errQuery); !errors.Is(got.err, errQuery) {
 		w.Errorf("the owner got %v", got.err)
 	}
-	w.check(<-near, cache.Unavailable, "")
+	w.check(<-near, cache.Uncacheable, "")
 	w.check(<-far, cache.Loaded, "1@0") // the lock went at once, and no error was stored
 	if w.cell(w.seed()) != seed {
 		w.Error("the failure changed a seed")
@@ -394,7 +394,7 @@ func hugeValue(w *world) {
 	w.check(w.get(w.Context(), c, constant(largest+"x")), cache.Loaded, largest+"x")
 	// Nobody claims it again, so nobody is kept waiting for a value that cannot be stored.
 	got := w.get(w.Context(), w.process(), w.query)
-	w.check(got, cache.Unavailable, "")
+	w.check(got, cache.Uncacheable, "")
 	if got.Miss != runtime.MissTooLarge {
 		w.Errorf("the reason is %q", got.Miss)
 	}
@@ -437,7 +437,7 @@ func (w *world) plant(key, value string) { w.do(fill(key, cache.Token(w.cell(key
 
 func corruptValues(w *world) {
 	c := w.process()
-	w.policy.LockWait = 0 // taking rubbish for a lock then shows as Unavailable
+	w.policy.LockWait = 0 // taking rubbish for a lock then shows as Uncacheable
 	w.expect(c, cache.Loaded, "1@0")
 	damages := []func(string) string{
 		func(string) string { return `{"id": 1, "from": "another program"}` },
@@ -589,16 +589,20 @@ func seedsAreReadBeforeTheClaim(w *world) {
 // and stalls the refresh that the next read starts.
 func (w *world) refreshing(c *cache.Cache) stall {
 	// Only expire_at gives a value that is due soon and yet lives long.
-	soon := time.Now().Add(200 * time.Millisecond).Truncate(time.Second).Add(time.Second)
-	w.policy.ExpireAt = &cache.Daily{Zone: time.FixedZone("", -int(soon.Unix()%86400))}
-	got := w.get(w.Context(), c, w.query)
-	w.policy.ExpireAt = nil
-	if got.RefreshAt > soon.UnixMilli() { // the machine was too slow
-		w.write(w.key())
-		w.version.Store(0)
-		w.queries.Store(0)
-		return w.refreshing(c)
-	}
+	var got outcome
+	testenv.Eventually(w, "the row is stored before its moment", func() bool {
+		soon := time.Now().Add(200 * time.Millisecond).Truncate(time.Second).Add(time.Second)
+		w.policy.ExpireAt = &cache.Daily{Zone: time.FixedZone("", -int(soon.Unix()%86400))}
+		got = w.get(w.Context(), c, w.query)
+		w.policy.ExpireAt = nil
+		inTime := got.RefreshAt <= soon.UnixMilli()
+		if !inTime {
+			w.write(w.key())
+			w.version.Store(0)
+			w.queries.Store(0)
+		}
+		return inTime
+	})
 	testenv.Eventually(w, "the entry is due", func() bool { return !got.Resolved(cache.NowMilli()) })
 	w.version.Add(1)
 	refresh := w.stall(w.Context(), c)
@@ -675,7 +679,7 @@ func readersRaceWriters(w *world) {
 				var version int64
 				committed := w.version.Load()
 				got := w.get(w.Context(), processes[i%2], load)
-				if got.State == cache.Unavailable {
+				if got.State == cache.Uncacheable {
 					continue
 				}
 				found.Add(1)

@@ -49,7 +49,7 @@ const (
 	Unread      State = iota
 	Hit               // Value was in the cache
 	Loaded            // Value came from a load under a valid claim
-	Unavailable       // fenced, too large or unreachable: ask PostgreSQL, and store nothing
+	Uncacheable       // fenced, too large or unreachable: ask PostgreSQL, and store nothing
 	missing           // absent, outdated or unreadable
 	claimed           // someone is loading it, under seeds that still hold
 )
@@ -60,7 +60,7 @@ func (e *Entry) Found() bool { return e.State == Hit || e.State == Loaded }
 // Resolved reports whether [Cache.Resolve] has nothing to do for e.
 func (e *Entry) Resolved(nowMilli int64) bool {
 	fresh := e.Found() && nowMilli < e.RefreshAt
-	return fresh || e.State == Unavailable
+	return fresh || e.State == Uncacheable
 }
 
 // pending reports whether e has yet to be loaded, by this call or another.
@@ -103,11 +103,11 @@ func (e *Entry) appendKeys(keys []string) []string {
 func (e *Entry) classify(cell string, seedCells, lateCells []string) {
 	e.cell = cell
 	if IsFenced(cell) {
-		e.miss(Unavailable, runtime.MissBeingWritten, e.Key)
+		e.miss(Uncacheable, runtime.MissBeingWritten, e.Key)
 		return
 	}
 	if fenced := firstFenced(e.Seeds, seedCells); fenced != "" {
-		e.miss(Unavailable, runtime.MissBeingWritten, fenced)
+		e.miss(Uncacheable, runtime.MissBeingWritten, fenced)
 		return
 	}
 	if len(cell) < e.headSize() {
@@ -127,7 +127,7 @@ func (e *Entry) classify(cell string, seedCells, lateCells []string) {
 	case cell[0] == TagClaim && len(cell) == e.headSize():
 		e.State = claimed
 	case cell[0] == TagTooLarge && len(cell) == e.headSize():
-		e.miss(Unavailable, runtime.MissTooLarge, "")
+		e.miss(Uncacheable, runtime.MissTooLarge, "")
 	case !whole: // it is damaged, or was stored for another shape of row
 		e.miss(missing, runtime.MissExpired, "")
 	case e.Late != nil:

@@ -36,7 +36,7 @@ func (w *world) look(e cache.Entry) cache.Entry {
 func soleWriterStores(w *world) {
 	f, e := w.storing(1, "new")
 	f.RecordAnswers(w.answers(f.OpsBeforeCommit()))
-	if got := w.look(e); got.State != cache.Unavailable {
+	if got := w.look(e); got.State != cache.Uncacheable {
 		w.Errorf("under the fence, the entry is %+v", got)
 	}
 	if cache.FenceLost(w.answers(f.OpsAfterEnd(true))) {

@@ -78,7 +78,7 @@ func WhileWanted(ctx context.Context) context.Context {
 	return ctx
 }
 
-// loadOrAwait sees every claimed entry through one flight, and leaves it loaded, unavailable, or
+// loadOrAwait sees every claimed entry through one flight, and leaves it loaded, uncacheable, or
 // to be read again. The call has been waiting since start.
 func (c *Cache) loadOrAwait(ctx context.Context, entries []Entry, start time.Duration, load Loader) error {
 	flights := c.join(ctx, entries, load)
@@ -95,13 +95,13 @@ func (c *Cache) loadOrAwait(ctx context.Context, entries []Entry, start time.Dur
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case !f.finished():
-			e.State = Unavailable
+			e.State = Uncacheable
 		case f.err == nil:
 			f.deliver(e, start)
 		case ours && !c.tasks.Closed():
 			return f.err
 		default:
-			e.State = Unavailable // the load may have failed on a row that this caller does not want
+			e.State = Uncacheable // the load may have failed on a row that this caller does not want
 		}
 	}
 	return nil

@@ -28,13 +28,13 @@ func (e *Entry) classifyLate(stored storedValue, cells []string) {
 		e.Late = late
 		e.State = Unread // with the right seeds, this time
 		if !readable {
-			e.miss(Unavailable, runtime.MissUnavailable, "")
+			e.miss(Uncacheable, runtime.MissUnavailable, "")
 		}
 		return
 	}
 	seeds := e.Late.seeds
 	if fenced := firstFenced(seeds, cells); fenced != "" {
-		e.miss(Unavailable, runtime.MissBeingWritten, fenced)
+		e.miss(Uncacheable, runtime.MissBeingWritten, fenced)
 		return
 	}
 	if len(stored.lateTokens) != len(seeds)*TokenSize { // a write overlapped the last load

@@ -328,7 +328,7 @@ func lateSeedIsFenced(w *world) {
 	f.transact(childSeed(0), func() {
 		f.expect(c, cache.Loaded, "0@0")
 		f.versions[0].Add(1)
-		f.expectMiss(c, cache.Unavailable, "", runtime.MissBeingWritten)
+		f.expectMiss(c, cache.Uncacheable, "", runtime.MissBeingWritten)
 	})
 	f.expect(c, cache.Loaded, "0@1")
 	f.expect(c, cache.Hit, "0@1")
@@ -390,7 +390,7 @@ func unreadableStripeIsLeftAlone(w *world) {
 	hit := f.expectMiss(c, cache.Hit, "0@0", runtime.MissNone)
 	f.last = hit.PackedLateSeeds()
 	f.readable &^= cache.StripesOf([]string{seed})
-	f.expectMiss(c, cache.Unavailable, "", runtime.MissUnavailable)
+	f.expectMiss(c, cache.Uncacheable, "", runtime.MissUnavailable)
 }
 
 func damagedTracedValues(w *world) {

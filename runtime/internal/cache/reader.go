@@ -65,7 +65,7 @@ func (c *Cache) ReadEntries(ctx context.Context, entries []Entry) {
 func failUnread(entries []Entry, reason runtime.MissReason) {
 	for i := range entries {
 		if entries[i].State == Unread {
-			entries[i].miss(Unavailable, reason, "")
+			entries[i].miss(Uncacheable, reason, "")
 		}
 	}
 }
@@ -83,7 +83,7 @@ func (c *Cache) Holds(ctx context.Context, e Entry) bool {
 const maxLateWaits = 2
 
 // Resolve takes entries that were read, and leaves each of them found or
-// unavailable. It loads what nobody else is loading, with one call of load, and
+// uncacheable. It loads what nobody else is loading, with one call of load, and
 // waits for the rest. Hits that are due are refreshed in the background.
 func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error {
 	c.refresh(ctx, entries, load)
@@ -107,7 +107,7 @@ func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error
 			}
 			outOfTurns := e.Late != nil && waits >= maxLateWaits
 			if outOfTurns || waited >= e.Policy.LockWait {
-				e.State = Unavailable
+				e.State = Uncacheable
 			}
 		}
 	}

@@ -53,7 +53,7 @@ func (q *QueryAssumptions) compare(ctx context.Context, all []statement.Definiti
 		found[i] = all[index]
 	}
 	if q.proof != nil && !q.proof.perCall {
-		q.proof.refusal.Store(new(judgePremises(q.spec.Assumes, found)))
+		q.proof.verdict.Store(new(judgePremises(q.spec.Assumes, found)))
 	}
 	if !q.cacheable {
 		return false
@@ -89,9 +89,9 @@ func (q *QueryAssumptions) judgeWithLocks(ctx context.Context) {
 
 // judge lets q be cached if its assumptions are what was found.
 func (q *QueryAssumptions) judge(ctx context.Context, found []statement.Definition) {
-	var stamps, changed []string
+	var revisions, changed []string
 	for i, a := range q.spec.Assumes {
-		stamps = append(stamps, found[i].Stamp)
+		revisions = append(revisions, found[i].Revision)
 		if found[i].Digest != a.Digest {
 			changed = append(changed, "the "+a.String())
 		}
@@ -101,8 +101,8 @@ func (q *QueryAssumptions) judge(ctx context.Context, found []statement.Definiti
 		q.warn(disagreement(changed))
 		return
 	}
-	// A change can come and go with no trace in the stamps, as when a table inherits from one of q's for a while.
-	version := model.Hash(strings.Join(stamps, ","))[:16]
+	// A change can come and go with no trace in the revisions, as when a table inherits from one of q's for a while.
+	version := model.Hash(strings.Join(revisions, ","))[:16]
 	if version == q.spoiled {
 		err := q.flush(ctx)
 		if err != nil {

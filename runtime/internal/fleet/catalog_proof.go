@@ -20,7 +20,7 @@ import (
 
 var errProofUnchecked = errors.New("it is refused until the catalog can be read, as that alone says whether it keeps tenants apart")
 
-// polledPremises are the kinds that the watcher alone follows.
+// A query whose premises are all polledPremises is checked each second by the watcher, and not on each call.
 var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks, model.AssumedColumns}
 
 // A tenantProof follows the premises of the proof that a query keeps tenants apart. A cache that
@@ -29,10 +29,10 @@ type tenantProof struct {
 	premises []model.Assumption
 	// perCall is true if a premise can change what the very next run reads, as a view's definition can.
 	perCall bool
-	refusal atomic.Pointer[error] // the last verdict
+	verdict atomic.Pointer[error] // the last, which is a nil error if the proof holds
 
 	turn      chan struct{} // a lock on the rest, which only checks per call use
-	checkedAt time.Duration // when the reading behind refusal began
+	checkedAt time.Duration // when the reading behind verdict began
 	accepted  []statement.Definition
 }
 
@@ -51,12 +51,13 @@ func newTenantProof(spec *model.QuerySpec) *tenantProof {
 	if p.premises == nil {
 		return nil
 	}
-	p.refusal.Store(&errProofUnchecked)
+	p.verdict.Store(&errProofUnchecked)
 	return p
 }
 
 // ConfirmTenants returns an error unless the proof that q keeps tenants apart still holds. It must
-// be called after q has run on PostgreSQL, and before its result is stored or its write committed:
+// be called after q has run on PostgreSQL, and before its result is stored or its write committed.
+// A check before the query would not do:
 //
 //  1. A migration replaces a view, and holds its lock.
 //  2. A check finds the old view, and the query then waits for the lock.
@@ -67,7 +68,7 @@ func (q *QueryAssumptions) ConfirmTenants(ctx context.Context) error {
 		return nil
 	}
 	if !p.perCall {
-		return *p.refusal.Load()
+		return *p.verdict.Load()
 	}
 	asked := task.Now()
 	select {
@@ -78,11 +79,11 @@ func (q *QueryAssumptions) ConfirmTenants(ctx context.Context) error {
 	}
 	if p.checkedAt <= asked { // otherwise another caller has looked since
 		p.checkedAt = task.Now()
-		// To leave a query would close the connection, which others are waiting for.
+		// Cancelling the check would close the connection that other callers share.
 		verdict := p.check(context.WithoutCancel(ctx), q.watcher.premiseConn)
-		p.refusal.Store(&verdict)
+		p.verdict.Store(&verdict)
 	}
-	return *p.refusal.Load()
+	return *p.verdict.Load()
 }
 
 // Failure returns the error for a run of q that failed with err. That is q's refusal if there is
@@ -112,7 +113,7 @@ func (p *tenantProof) check(ctx context.Context, conn *controlConn) error {
 		return err
 	}
 	unchanged := func(now, before statement.Definition) bool {
-		return now.Stamp == before.Stamp && (now.Digest == "" || now.Digest == before.Digest)
+		return now.Revision == before.Revision && (now.Digest == "" || now.Digest == before.Digest)
 	}
 	if slices.EqualFunc(found, p.accepted, unchanged) {
 		return nil

@@ -22,13 +22,15 @@ type tableFindings struct {
 
 // A finding is about one table.
 type finding struct {
-	fault    string // why it is not cached
-	advice   string // how it could be cached better
-	filtered bool   // row-level security applies
+	whyUncached string
+	advice      string // how it could be cached better
+	filtered    bool   // row-level security applies
 }
 
-// Fault returns why the table at index must be read as if it had no cache, or "".
-func (w *CatalogWatcher) Fault(index int) string { return w.findings.Load().tables[index].fault }
+// WhyUncached returns why the table at index must be read as if it had no cache, or "".
+func (w *CatalogWatcher) WhyUncached(index int) string {
+	return w.findings.Load().tables[index].whyUncached
+}
 
 // Unguarded returns why a tenant must not write, or nil. Any write can reach any table.
 func (w *CatalogWatcher) Unguarded() error { return w.findings.Load().unguarded }
@@ -72,15 +74,15 @@ func (w *CatalogWatcher) checkTables(ctx context.Context) error {
 	found := w.diagnose(catalog)
 	for i, t := range w.tables {
 		signature := catalog.Tables[i].Signature
-		unchanged := before.tables[i].fault == "" &&
+		unchanged := before.tables[i].whyUncached == "" &&
 			signature == before.catalog.Tables[i].Signature &&
 			catalog.Identity == before.catalog.Identity
-		if t.Cache == nil || found.tables[i].fault != "" || unchanged {
+		if t.Cache == nil || found.tables[i].whyUncached != "" || unchanged {
 			continue
 		}
 		err := w.backend.flushTable(ctx, i, signature)
 		if err != nil {
-			found.tables[i].fault = "it must be flushed first, and a Redis server is out of use"
+			found.tables[i].whyUncached = "it must be flushed first, and a Redis server is out of use"
 		}
 	}
 	w.findings.Store(found)
@@ -111,13 +113,13 @@ func (w *CatalogWatcher) diagnose(catalog Catalog) *tableFindings {
 		switch {
 		case t.Cache == nil:
 		case f.filtered:
-			f.fault = "it is under row-level security, which a cache hit would bypass; give it cache: false, or name it in runtime.WithoutRowSecurity"
+			f.whyUncached = "it is under row-level security, which a cache hit would bypass; give it cache: false, or name it in runtime.WithoutRowSecurity"
 		case t.Secrets != nil && catalog.Key != w.Opened.Key:
-			f.fault = "its secrets are hashed under another key than at Open; open the database again"
+			f.whyUncached = "its secrets are hashed under another key than at Open; open the database again"
 		case found.Schema != w.Opened.Tables[i].Schema:
-			f.fault = "search_path finds it in another schema than at Open; open the database again"
+			f.whyUncached = "search_path finds it in another schema than at Open; open the database again"
 		default:
-			f.fault, f.advice = judgeTriggers(t, found)
+			f.whyUncached, f.advice = judgeTriggers(t, found)
 		}
 	}
 	return all

@@ -13,7 +13,7 @@ const reapply = "; apply support_gen.sql (SupportSQL in the generated package)"
 
 // judgeTriggers returns why t cannot be cached with the triggers that it has, or else what
 // they could do better. Both are empty if the triggers are all that it needs.
-func judgeTriggers(t *reach.Table, found CatalogTable) (fault, advice string) {
+func judgeTriggers(t *reach.Table, found CatalogTable) (whyUncached, advice string) {
 	covered, err := reach.ParseCoverage(found.Coverage)
 	misspelled := func(c *model.Column) bool {
 		return covered[c.Name].Label != reach.Label(c) || covered[c.Name].Type != found.Types[c.Name]

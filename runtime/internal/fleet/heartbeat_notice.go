@@ -19,7 +19,7 @@ func (h *Heartbeat) Off(index int) (reason string, cause error) {
 	failure := h.failure
 	h.mu.Unlock()
 	view := h.membership.View()
-	fault := h.catalog.Fault(index)
+	whyUncached := h.catalog.WhyUncached(index)
 	settings := h.backend.Tables[index].Cache
 	if settings == nil {
 		return "", nil
@@ -29,8 +29,8 @@ func (h *Heartbeat) Off(index int) (reason string, cause error) {
 	switch {
 	case h.backend.Tasks.Closed():
 		return "the DB is closed", nil
-	case fault != "":
-		return fault, nil
+	case whyUncached != "":
+		return whyUncached, nil
 	case serverError != nil:
 		return "a Redis server is out of use", serverError
 	case view.Elsewhere != 0:

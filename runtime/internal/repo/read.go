@@ -46,7 +46,7 @@ func (r reader) value(ctx context.Context, name string) (string, error) {
 // gets its key and seeds. A caller with a hint gives the entry's place as at, and the late seeds that
 // it last had as last. Others give nil and "".
 func (r reader) open(ctx context.Context, e *cache.Entry, name string, at *cache.Place, last cache.PackedSeeds) {
-	*e = cache.Entry{Name: name, State: cache.Unavailable}
+	*e = cache.Entry{Name: name, State: cache.Uncacheable}
 	if !r.useCache {
 		return
 	}
@@ -65,7 +65,7 @@ func (r reader) open(ctx context.Context, e *cache.Entry, name string, at *cache
 // isLocal reports whether e, which is a hit, came from the local tier. Such an entry is given no key.
 func isLocal(e *cache.Entry) bool { return e.Key == "" }
 
-// locate works out the key and seeds of e from its name. It is left unread, or unavailable if
+// locate works out the key and seeds of e from its name. It is left unread, or uncacheable if
 // this call may not ask the cache for it. at is its place and last its last late seeds, if the
 // caller knows them.
 func (r reader) locate(e *cache.Entry, at *cache.Place, last cache.PackedSeeds) {
@@ -75,7 +75,7 @@ func (r reader) locate(e *cache.Entry, at *cache.Place, last cache.PackedSeeds) 
 	e.Key = at.Key
 	e.Seeds = at.Seeds
 	e.Policy = &r.state.policy
-	e.State = cache.Unavailable
+	e.State = cache.Uncacheable
 	writersReachIt := r.planKnown || !r.state.needsPlan
 	if writersReachIt && r.stripes.Covers(at.Stripes) {
 		e.State = cache.Unread
@@ -111,7 +111,7 @@ func (r reader) get(ctx context.Context, entries []cache.Entry) error {
 	return nil
 }
 
-// resolve leaves each of the open entries found or unavailable.
+// resolve leaves each of the open entries found or uncacheable.
 func (r reader) resolve(ctx context.Context, entries []cache.Entry) error {
 	if !r.useCache {
 		return nil

@@ -50,7 +50,7 @@ type readPermissions struct {
 }
 
 func (t *Table) permissions(now time.Duration) readPermissions {
-	if t.Cache == nil || t.db.Catalog.Fault(t.index) != "" {
+	if t.Cache == nil || t.db.Catalog.WhyUncached(t.index) != "" {
 		return readPermissions{}
 	}
 	stripes, view := t.db.Process.Readable(t.index, now)

@@ -55,7 +55,7 @@ func (c *Read) whyUncached() *runtime.Miss {
 	case c.t.Cache == nil:
 		return &tableUncached
 	default:
-		return unavailable(c.DB.Catalog.Fault(c.t.index))
+		return unavailable(c.DB.Catalog.WhyUncached(c.t.index))
 	}
 }
 

@@ -118,7 +118,7 @@ func (q *Query) StartRead(ctx context.Context, s Session) *Read {
 		allowed := t.permissions(c.Began)
 		switch {
 		case t.Cache != nil && !allowed.cacheable:
-			c.skipCache(unavailable(t.Name + ": " + s.DB.Catalog.Fault(t.index)))
+			c.skipCache(unavailable(t.Name + ": " + s.DB.Catalog.WhyUncached(t.index)))
 		case t.Cache == nil && s.DB.Catalog.Filtered(t.index):
 			c.skipCache(unavailable(t.Name + ": it is under row-level security"))
 		}

@@ -47,6 +47,7 @@ func (c *Write) updateByID(ctx context.Context, id string, u statement.Update, r
 			return err
 		}
 	}
+	// A trigger of the user's may skip the row.
 	return c.transactOrSkip(ctx, func() error { return c.lockAndUpdate(ctx, u, receive) })
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
-// What a store does with cells is in package cell's conformance suite.
+// What a store does with cells is in package cache's conformance suite.
 
 const (
 	hasty   = 100 * time.Millisecond
@@ -94,7 +94,7 @@ func claim(n int) cache.Op {
 
 func fence(n int) cache.Op { return cache.NewWriter(1).Fence([]string{key(n)}) }
 
-// probe asks every node, for one tenant.
+// probe asks every node, for one run of PostgreSQL.
 func (f *fixture) probe(ctx context.Context) (found []ServerIdentity, err error) {
 	for node := range f.nodes {
 		id, failed := f.Probe(ctx, node, PostgresRun{"life", true}, UseStore)

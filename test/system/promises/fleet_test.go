@@ -111,9 +111,7 @@ func TestStartBesideAnOpenWriteSaysWhyListsWait(t *testing.T) {
 	w.check(open.Commit(t.Context()))
 	w.expectRecovered(db)
 	testenv.Eventually(t, "the end is logged", func() bool { return strings.Contains(said.String(), "in full use again") })
-	if off := db.Stats().Tables["note"].Off; off != "" {
-		t.Errorf("Stats still says %q", off)
-	}
+	testenv.Eventually(t, "Stats says so too", func() bool { return db.Stats().Tables["note"].Off == "" })
 }
 
 func TestDisagreementNamesItsTable(t *testing.T) {

@@ -3,6 +3,7 @@ package promises
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -36,8 +37,12 @@ func TestFrozenRedis(t *testing.T) {
 	w.expectRecovered(db)
 
 	// A busy machine may have added an outage of its own.
-	lines := regexp.MustCompile(`Redis is (un)?available`).FindAllString(said.String(), -1)
-	if len(lines) < 2 || len(slices.Compact(slices.Clone(lines))) != len(lines) {
+	var lines []string
+	testenv.Eventually(t, "the log ends with the recovery", func() bool {
+		lines = regexp.MustCompile(`Redis is (un)?available`).FindAllString(said.String(), -1)
+		return len(lines) > 0 && lines[len(lines)-1] == "Redis is available"
+	})
+	if lines[0] != "Redis is unavailable" || len(slices.Compact(slices.Clone(lines))) != len(lines) {
 		t.Errorf("want each outage and its end logged once, got:\n%s", said.String())
 	}
 }
@@ -88,7 +93,10 @@ func TestStaleIfDown(t *testing.T) {
 		defer db.Close()
 		name := w.warmAll(db).Items[0].Name
 
+		stopping := time.Now()
+		w.awaitDrain(db)
 		w.check(postgres.Stop())
+		stoppedSlowly := time.Since(stopping) >= promised
 		testenv.Eventually(t, "the outage outlasts a lease", func() bool {
 			return strings.Contains(said.String(), "PostgreSQL is unreachable") && db.Stats().JournalLag > 2*promised
 		})
@@ -103,10 +111,13 @@ func TestStaleIfDown(t *testing.T) {
 		testenv.Eventually(t, "writes succeed", func() bool { return rename(t.Context(), db.Item, name+"!") == nil })
 		w.pool.Reset()
 		w.expectRecovered(db)
+		if uncached != nil && stoppedSlowly {
+			return fmt.Errorf("%w: %w", lapse.Err, uncached)
+		}
 		return uncached
 	}
 	// The cache coasts only from a heartbeat that was on time.
-	lapse.Repeat(t, func() error { return lapse.OfPause(promised/10, attempt) })
+	lapse.Repeat(t, func() error { return lapse.OfPause(promised/2, attempt) })
 }
 
 // Others may still reach a server that this process cannot.

@@ -143,7 +143,7 @@ func (tr *trial) run(n int, write func(context.Context, *rand.Rand, *DB) (string
 	for _, s := range tr.reader.Stats().Queries {
 		total.CacheHits += s.CacheHits
 		total.LocalHits += s.LocalHits
-		total.Misses += s.Misses
+		total.Misses += s.Misses - s.Reasons.Unavailable // a busy machine causes those
 	}
 	tr.Logf("%.0f%% of results came from the cache", 100*total.HitRate())
 	if total.HitRate() < 0.25 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 // missed returns an error unless the last call that f makes has the given reason for a miss.
@@ -107,19 +108,28 @@ func TestAQueryThatNeverHitsStopsUsingTheCache(t *testing.T) {
 			t.Fatal("it still uses the cache")
 		}
 	}
-	before := b.reader.Stats().Queries["Usernames"].Reasons
-	for range 512 {
-		id++
-		ask(id)
-	}
-	after := b.reader.Stats().Queries["Usernames"].Reasons
-	if skipped := after.NotPaying - before.NotPaying; skipped != 512-4 {
-		t.Errorf("%d of 512 calls skipped the cache, want all but a sample of 4", skipped)
-	}
+	lapse.WhileTrusted(t, func() error {
+		before := b.reader.Stats().Queries["Usernames"].Reasons
+		for range 512 {
+			id++
+			ask(id)
+		}
+		after := b.reader.Stats().Queries["Usernames"].Reasons
+		if skipped := after.NotPaying - before.NotPaying; skipped != 512-4 {
+			return fmt.Errorf("%d of 512 calls skipped the cache, want all but a sample of 4", skipped)
+		}
+		return nil
+	}, b.reader)
 
 	// It comes back as soon as its arguments repeat.
 	b.warm(func(ctx context.Context) error { return fail(b.reader.Queries.Usernames(ctx, []Person{1})) })
-	expect(t, ask(2).Miss.Reason, runtime.MissFirstRead)
+	var reason runtime.MissReason
+	testenv.Eventually(t, "a new argument finds the cache available", func() bool {
+		id++
+		reason = ask(id).Miss.Reason
+		return reason != runtime.MissUnavailable
+	})
+	expect(t, reason, runtime.MissFirstRead)
 }
 
 func TestAListThatIsAlwaysDroppedStopsUsingTheCache(t *testing.T) {

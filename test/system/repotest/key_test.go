@@ -186,6 +186,9 @@ func TestKeysThatBreakRulesCostNothing(t *testing.T) {
 			})
 		})
 	}
+	trips.Store(0)
+	w.fails(errOf(w.db.Post.GetByID(runtime.Bypass(context.WithValue(w.ctx, counted{}, true)), 1)), runtime.ErrNotFound)
+	equal(w, "uses of the pool by a valid key", trips.Load(), 1)
 }
 
 func TestKeysThatHaveOutgrownTheBuild(t *testing.T) {

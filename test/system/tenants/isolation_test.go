@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -132,7 +133,11 @@ func TestNoTenantCanTellOfAnother(t *testing.T) {
 		counted := runtime.Observe(ctx, func(_ context.Context, e runtime.Event) { sources[e.Source]++ })
 		dice := rand.New(rand.NewPCG(seed, 0))
 		key := func(tenant int64) int64 { return 100*tenant + dice.Int64N(3) }
-		for step := range 900 {
+		usedEveryTier := func() bool {
+			return min(sources[runtime.SourceLocal], sources[runtime.SourceCache], sources[runtime.SourceDatabase]) > 0
+		}
+		deadline := time.Now().Add(time.Minute)
+		for step := 0; step < 900 || !usedEveryTier() && time.Now().Before(deadline); step++ {
 			tenant := 1 + dice.Int64N(2)
 			anyKey := func() int64 { return key([]int64{tenant, 1, 2}[dice.IntN(3)]) }
 			a := arguments{own: key(tenant), id: anyKey(), other: anyKey(), word: string(rune('a' + dice.IntN(4)))}
@@ -158,7 +163,7 @@ func TestNoTenantCanTellOfAnother(t *testing.T) {
 				}
 			}
 		}
-		if min(sources[runtime.SourceLocal], sources[runtime.SourceCache], sources[runtime.SourceDatabase]) == 0 {
+		if !usedEveryTier() {
 			t.Errorf("the calls were not answered from every tier: %v", sources)
 		}
 	}
