@@ -1,9 +1,14 @@
 package main
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/hotrepo/hotrepo/runtime/model"
+	"github.com/hotrepo/hotrepo/runtime/statement"
 	"github.com/hotrepo/hotrepo/test/testenv"
 )
 
@@ -59,4 +64,39 @@ func TestUnenforcedForeignKey(t *testing.T) {
 	}
 	testenv.Psql(t, url, run(different, "check", "--sql"))
 	run(fine, "check", "--sql")
+}
+
+func TestAQueryKeepsItsProofWhileItsKeyChangesAction(t *testing.T) {
+	enterModule(t, nil)
+	url := testenv.Database(t, `CREATE TABLE album (id int PRIMARY KEY, org int NOT NULL, title text NOT NULL);
+		CREATE TABLE track (id int PRIMARY KEY, org int NOT NULL, album_id int NOT NULL REFERENCES album ON DELETE CASCADE)`)
+	_, imported, _ := invoke(t, "import", "--tenant", "org", "--db", url)
+	testenv.WriteFile(t, defaultSchema, strings.Replace(imported, "on_delete: cascade", "on_delete: restrict", 1))
+	_, migration, _ := invoke(t, "check", "--sql", "--db", url)
+	conn := dial(t, url)
+	digest := func() string {
+		var found []statement.Definition
+		var batch pgx.Batch
+		statement.QueueDefinitions(&batch, []model.Assumption{{Kind: model.AssumedForeignKey, Name: "track", Only: []string{"album_id"}}}, false, &found)
+		err := conn.SendBatch(t.Context(), &batch).Close()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return found[0].Digest
+	}
+	before := digest()
+	steps := regexp.MustCompile(`ALTER TABLE "track" .*CONSTRAINT.*;`).FindAllString(migration, -1)
+	if len(steps) != 3 {
+		t.Fatalf("want the key replaced, validated and renamed, in:\n%s", migration)
+	}
+	for _, step := range steps {
+		testenv.Exec(t, url, step)
+		if digest() != before {
+			t.Errorf("the premise does not hold after %s", step)
+		}
+	}
+	testenv.Exec(t, url, `ALTER TABLE track DROP CONSTRAINT track_album_id_fkey, ADD FOREIGN KEY (album_id) REFERENCES album NOT VALID`)
+	if digest() == before {
+		t.Error("the premise holds for any key that is not valid")
+	}
 }

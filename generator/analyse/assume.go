@@ -168,9 +168,17 @@ func (a *analysis) calledNames(n *pgtree.Node) (names []string) {
 	}
 	f := a.function(oid)
 	if oid < firstUserOID || f.Extension != "" {
-		names = append(names, f.Name)
+		names = append(names, f.calledAs())
 	}
 	return names
+}
+
+// calledAs returns the name of f, after its schema unless search_path finds it.
+func (f *function) calledAs() string {
+	if f.Schema == "" {
+		return f.Name
+	}
+	return f.Schema + "." + f.Name
 }
 
 // checks returns the assumptions about the checks of the types of which the query makes values.

@@ -14,7 +14,7 @@ import (
 // columnPremises returns a premise for each table that the query uses.
 func (a *analysis) columnPremises(d description) (premises []model.Assumption) {
 	calls := a.allCalledNames(d)
-	harmless := a.harmlessFunctions()
+	harmless := a.harmlessFunctions(calls)
 	for r := range a.uses {
 		if r.isView() || r.OID < firstUserOID {
 			continue
@@ -58,7 +58,7 @@ func (a *analysis) allCalledNames(d description) (names []string) {
 		}
 	}
 	for f := range a.called {
-		names = append(names, f.Name)
+		names = append(names, f.calledAs())
 		hasStoredTree := f.Source == "" && f.Tree != "" // as a view has
 		if hasStoredTree {
 			nodes = append(nodes, descendants(a.parse(f.Tree))...)
@@ -72,30 +72,31 @@ func (a *analysis) allCalledNames(d description) (names []string) {
 }
 
 // harmlessFunctions returns the signatures of the user's functions that read no table, among
-// those that the query calls and their overloads.
-func (a *analysis) harmlessFunctions() (signatures []string) {
-	for called := range a.called {
-		if called.Extension != "" {
+// those that a query with the given calls could come to run.
+func (a *analysis) harmlessFunctions(calls []string) (signatures []string) {
+	for _, oid := range a.overloadsOf(calls) {
+		f := a.function(oid)
+		if f.Extension != "" {
 			continue
 		}
-		for _, oid := range a.namesakes(called) {
-			trial := a.blank() // a call of it alone shows what it reads
-			(&level{analysis: trial}).call(oid, nil)
-			if len(trial.uses) == 0 && len(trial.unseen) == 0 {
-				f := a.function(oid)
-				signatures = append(signatures, f.Name+"("+f.Signature+")")
-			}
+		trial := a.blank() // a call of it alone shows what it reads
+		(&level{analysis: trial}).call(oid, nil)
+		if len(trial.uses) == 0 && len(trial.unseen) == 0 {
+			signatures = append(signatures, f.Name+"("+f.Signature+")")
 		}
 	}
 	slices.Sort(signatures)
 	return slices.Compact(signatures)
 }
 
-// namesakes returns the user's functions that search_path finds by the name of f.
-func (db *database) namesakes(f *function) (oids []uint32) {
-	if db.err == nil {
-		oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn,
-			`SELECT ARRAY(SELECT oid FROM pg_proc WHERE proname = $1 AND oid >= 16384 AND pg_function_is_visible(oid))`, f.Name)
+// overloadsOf returns the user's functions that have one of names or serve an operator that does, and those of casts.
+func (db *database) overloadsOf(names []string) (oids []uint32) {
+	if db.err != nil {
+		return nil
 	}
+	oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn, `SELECT ARRAY(
+	SELECT p.oid FROM pg_proc AS p JOIN pg_namespace AS n ON n.oid = pronamespace
+	WHERE p.oid >= 16384 AND (proname = ANY ($1::text[]) AND pg_function_is_visible(p.oid) OR nspname || '.' || proname = ANY ($1)
+		OR p.oid IN (SELECT oprcode FROM pg_operator WHERE oprname = ANY ($1) UNION SELECT castfunc FROM pg_cast)))`, names)
 	return oids
 }

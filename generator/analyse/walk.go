@@ -89,8 +89,11 @@ func (l *level) walk(n *pgtree.Node) {
 			l.callOperator(value.OID(), n.List("args"))
 		}
 	}
+	explainOnly := n.Get("exclRelTlist") // it lists every column of an upsert's table, for EXPLAIN to name
 	for _, item := range n.Items() {
-		l.walk(item)
+		if item != explainOnly {
+			l.walk(item)
+		}
 	}
 	if n.Kind() == "SUBLINK" && n.Int("subLinkType") != existsLink {
 		l.sublinks[n.Get("subselect")].useAll()

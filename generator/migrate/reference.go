@@ -9,6 +9,7 @@ import (
 	"github.com/hotrepo/hotrepo/generator/catalog"
 	"github.com/hotrepo/hotrepo/generator/ddl"
 	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
 func (p *planner) foreignKeys(table *schema.Table) {
@@ -119,27 +120,46 @@ func (p *planner) refersAlready(table *schema.Table, k *schema.ForeignKey) bool 
 }
 
 func (p *planner) refer(table *schema.Table, want *schema.ForeignKey, name string, replaced []string) {
-	definition := "CONSTRAINT " + schema.Quote(name) + " " + ddl.ForeignKey(want)
 	if !p.refersAlready(table, want) {
-		p.expand.references = append(p.expand.references, constrain(table, "", name, definition)...)
+		p.expand.references = append(p.expand.references, addForeignKey(table, want, "", name)...)
 		return
 	}
 	found := p.ForeignKeys[want]
-	if !slices.ContainsFunc(found, func(k *catalog.ForeignKey) bool { return k.Valid }) {
+	if !slices.ContainsFunc(found, isValid) {
 		p.guardReference(table, want)
 	}
 	onDelete, onUpdate := catalog.Actions(found)
 	if gives(onDelete, want.OnDelete) || gives(onUpdate, want.OnUpdate) {
 		p.manualf("the running build may count on what %s does now, so its new action is in the contract part; "+
 			"if the new build needs that sooner, move it to the expand part", name)
-		p.contract.references = append(p.contract.references, constrain(table, "", name, definition, replaced...)...)
+		p.contract.references = append(p.contract.references, p.replaceForeignKey(table, want, "", name, replaced)...)
 		return
 	}
 	note := ""
 	if found == nil {
 		note = tightens
 	}
-	p.expand.references = append(p.expand.references, constrain(table, note, name, definition, replaced...)...)
+	p.expand.references = append(p.expand.references, p.replaceForeignKey(table, want, note, name, replaced)...)
+}
+
+func isValid(k *catalog.ForeignKey) bool { return k.Valid }
+
+// replaceForeignKey returns the steps that put want in the place of the keys named in replaced. Tenants'
+// queries may rest on one of those, so want has a name that they accept until it has been validated.
+func (p *planner) replaceForeignKey(table *schema.Table, want *schema.ForeignKey, note, name string, replaced []string) []step {
+	found := p.ForeignKeys[want]
+	if want.Parent.Tenant() == nil || !slices.ContainsFunc(found, isValid) {
+		return addForeignKey(table, want, note, name, replaced...)
+	}
+	taken := constraintNames(p.Tables[table])
+	interim := freeName(model.SuccessorPrefix+name, "key", func(name string) bool { return slices.Contains(taken, name) })
+	rename := step{sql: alter(table, "RENAME CONSTRAINT "+schema.Quote(interim)+" TO "+schema.Quote(name))}
+	return append(addForeignKey(table, want, note, interim, replaced...), rename)
+}
+
+func addForeignKey(table *schema.Table, want *schema.ForeignKey, note, name string, replaced ...string) []step {
+	definition := "CONSTRAINT " + schema.Quote(name) + " " + ddl.ForeignKey(want)
+	return constrain(table, note, name, definition, replaced...)
 }
 
 // gives reports whether an action changes rows in a way that the other does not.

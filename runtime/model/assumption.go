@@ -14,7 +14,7 @@ type Assumption struct {
 	// [AssumedColumns], it has each column's name, a space and its type.
 	Only []string
 	// For AssumedColumns, Calls has the names of the functions and operators that the query calls.
-	// Harmless has the signatures of the user's functions by those names that read no table.
+	// Harmless has the signatures of the user's functions that it could come to call, and that read no table.
 	Calls, Harmless []string
 
 	Digest string // of the definition
@@ -55,3 +55,7 @@ func (a Assumption) String() string {
 	}
 	return a.Kind + " " + a.Schema + "." + a.Name
 }
+
+// SuccessorPrefix begins the name of a foreign key that a migration has put in the place of a valid
+// one, in a single statement. Every row obeys it, so a premise accepts it before it is validated.
+const SuccessorPrefix = "hotrepo_successor_"

@@ -13,7 +13,7 @@ SELECT coalesce(jsonb_agg(jsonb_build_object(
     'Revision', coalesce(found.revision, ''),
     'Digest', CASE WHEN $2::boolean OR found.locks IS NOT TRUE THEN left(encode(sha256(convert_to(coalesce(found.definition::text, ''), 'UTF8')), 'hex'), 16) END
 ) ORDER BY place), '[]')::text
-FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Calls" name[], "Harmless" text[]))
+FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Calls" text[], "Harmless" text[]))
     WITH ORDINALITY AS assumed (kind, space, name, only_these, calls, harmless, place)
 LEFT JOIN LATERAL (
     SELECT oid, relkind, relpersistence, relrowsecurity FROM pg_class
@@ -29,11 +29,15 @@ CROSS JOIN LATERAL ( -- the types that the assumption is about: for columns, onl
         WHEN 'columns of' THEN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
             AND EXISTS (SELECT FROM unnest(only_these) AS listed WHERE listed = '*' OR starts_with(listed, attname || ' '))
             AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these))
-        ELSE '{}' END AS types
+        ELSE '{}' END AS types,
+        -- A check runs only for a value that the query makes, so one that comes with an added column cannot.
+        kind = 'checks of' OR kind = 'columns of' AND EXISTS (
+            SELECT FROM unnest(only_these) AS listed JOIN pg_attribute ON attrelid = c.oid AND starts_with(listed, attname || ' ')
+            WHERE attname || ' ' || format_type(atttypid, -1) <> ALL (only_these)) AS may_run_checks
     OFFSET 0
 ) AS outermost
 CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those types with their arrays and the types within them
-    SELECT coalesce(calls, string_to_array(CASE kind WHEN 'overloads of' THEN assumed.name END, ' ')::name[]) AS names,
+    SELECT coalesce(calls, string_to_array(CASE kind WHEN 'overloads of' THEN assumed.name END, ' ')) AS names,
         kind = 'columns of' AND outermost.types <> '{}' AS retyped,
         CASE outermost.types WHEN '{}' THEN '{}' ELSE ARRAY(
             WITH RECURSIVE inside (type) AS (
@@ -84,7 +88,8 @@ LEFT JOIN LATERAL (
                 AND (NOT k.collisdeterministic OR atttypid <> ALL ('{int2,int4,int8,text,varchar}'::regtype[]::oid[]))
             ORDER BY 1)))
     FROM pg_constraint
-    WHERE kind = 'foreign key of' AND conrelid = c.oid AND contype = 'f' AND convalidated -- one that is not enforced is not valid
+    WHERE kind = 'foreign key of' AND conrelid = c.oid AND contype = 'f'
+        AND (convalidated OR starts_with(conname, 'hotrepo_successor_')) -- see model.SuccessorPrefix; a key that is not enforced is not valid
         AND only_these = ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey) ORDER BY array_position(conkey, attnum))
         AND NOT EXISTS (SELECT FROM pg_class WHERE oid = confrelid AND relispartition AND conparentid <> 0)
     HAVING count(*) > 0
@@ -124,20 +129,24 @@ LEFT JOIN LATERAL (
         WHERE kind = 'columns of' AND '*' <> ALL (only_these)
             AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(listed, attname || ' '))
         UNION ALL
-        -- An overload reads no table if it is immutable, and is compiled or an extension's.
-        SELECT overload.oid, overload.version, overload.signature, provolatile = 'i' AND (lanname IN ('c', 'internal') OR in_extension)
+        -- An overload reads no table if it is immutable, and is compiled or an extension's. Every aggregate claims the first two.
+        SELECT overload.oid, overload.version, overload.signature,
+            provolatile = 'i' AND (lanname IN ('c', 'internal') AND prokind <> 'a' OR in_extension)
         FROM (
             -- The last column has the deciding arguments. One match among those can make PostgreSQL choose
             -- the overload, since a literal or a parameter takes whatever type the others ask for.
-            SELECT oid, xmin, oid::regprocedure::text, oid, proargtypes::oid[], proargtypes::oid[] FROM pg_proc AS f
-            WHERE proname = ANY (used.names) AND oid >= 16384 AND pg_function_is_visible(oid)
-                -- The only function of a name is the one that the query was calling all along.
-                AND EXISTS (SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid AND pg_function_is_visible(oid))
+            SELECT oid, f.xmin, oid::regprocedure::text, oid, proargtypes::oid[], proargtypes::oid[]
+            FROM unnest(used.names) AS called JOIN pg_proc AS f ON proname IN (called::name, split_part(called, '.', -1)::name)
+            WHERE oid >= 16384
+                AND (proname = called AND pg_function_is_visible(oid) OR called = (SELECT nspname FROM pg_namespace WHERE oid = pronamespace) || '.' || proname)
+                -- No change of type can lead away from the only function of a name.
+                AND (kind = 'overloads of' OR EXISTS (SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid
+                    AND (pronamespace = f.pronamespace OR pg_function_is_visible(oid))))
             UNION ALL
             -- Between text and a literal, PostgreSQL prefers its own operator.
             SELECT oid, xmin, oid::regoperator::text, oprcode::oid, operands, array_remove(operands, 'text'::regtype::oid)
             FROM pg_operator, array_remove(ARRAY[oprleft, oprright], 0) AS operands
-            WHERE oprname = ANY (used.names) AND oid >= 16384 AND pg_operator_is_visible(oid)
+            WHERE oprname = ANY (used.names::name[]) AND oid >= 16384 AND pg_operator_is_visible(oid)
             UNION ALL
             SELECT oid, version, 'class of ' || function::regprocedure::text, function, ARRAY[type], '{}' FROM class_member
             UNION ALL
@@ -176,7 +185,7 @@ LEFT JOIN LATERAL (
                 JOIN pg_proc AS p ON p.oid = called[1]::oid JOIN pg_language AS l ON l.oid = prolang
                 WHERE NOT (provolatile = 'i' AND lanname IN ('c', 'internal'))))
         FROM pg_constraint
-        WHERE (kind = 'checks of' OR used.retyped) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (used.types)
+        WHERE outermost.may_run_checks AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (used.types)
     ) AS risk (oid, version, signature, reads_no_table)
     WHERE kind IN ('overloads of', 'checks of', 'columns of')
     HAVING count(*) > 0

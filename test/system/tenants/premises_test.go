@@ -152,6 +152,9 @@ func TestOtherMigrationsRefuseNothing(t *testing.T) {
 		ALTER DOMAIN handle ADD CHECK (length(VALUE) < 99 AND VALUE ~ '^[a-z]+$' AND VALUE NOT IN ('root', 'admin'));
 		ALTER DOMAIN handle ADD CHECK (coalesce(VALUE, '') COLLATE "C" IS DISTINCT FROM CASE WHEN VALUE = '' THEN 1::text END);
 		ALTER TYPE form ADD ATTRIBUTE size integer;
+		CREATE FUNCTION is_email(text) RETURNS boolean RETURN $1 LIKE '%@%';
+		CREATE DOMAIN email AS text CHECK (is_email(VALUE));
+		ALTER TABLE tier ADD contact email;
 		CREATE TYPE pair AS (a int, b int);
 		CREATE FUNCTION same(pair, pair) RETURNS boolean RETURN true;
 		CREATE OPERATOR = (LEFTARG = pair, RIGHTARG = pair, FUNCTION = same)`).ForTenant("acme")
@@ -160,6 +163,7 @@ func TestOtherMigrationsRefuseNothing(t *testing.T) {
 	must(acme.Queries.Bosses(ctx))
 	must(acme.Queries.Filled(ctx))
 	must(acme.Queries.Replaced(ctx))
+	must(acme.Queries.WholeTiers(ctx))
 	testenv.Eventually(t, "a query is cached", func() bool {
 		return source(func(ctx context.Context) { must(acme.Queries.Lowered(ctx)) }) != runtime.SourceDatabase
 	})
@@ -183,6 +187,30 @@ func TestANewOverloadIsNoticed(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 		})
+	}
+}
+
+func TestWhatStandsInForACompiledFunctionIsNoticed(t *testing.T) {
+	const reads = ` STABLE RETURN (SELECT count(*) FROM member);`
+	lastName := func(db *named.TenantDB) error { return errorOf(db.Queries.LastName) }
+	for name, test := range map[string]struct {
+		change string
+		run    func(*named.TenantDB) error
+	}{
+		"a shim":        {`DROP EXTENSION pg_trgm; CREATE FUNCTION similarity(text, text) RETURNS real` + reads, lastName},
+		"a replacement": {`CREATE OR REPLACE FUNCTION similarity(text, text) RETURNS real` + reads, lastName},
+		"an aggregate": {
+			`CREATE FUNCTION step(text, varchar) RETURNS text` + reads + `CREATE AGGREGATE max(varchar) (SFUNC = step, STYPE = text)`, lastName,
+		},
+		"an overload in another schema": {
+			`CREATE FUNCTION util.soundex(varchar) RETURNS text` + reads,
+			func(db *named.TenantDB) error { return errorOf(db.Queries.Qualified) },
+		},
+	} {
+		err := test.run(openNamed(t, test.change).ForTenant("acme"))
+		if !refusedFor(err, "overloads of") {
+			t.Errorf("after %s, got %v", name, err)
+		}
 	}
 }
 
@@ -247,6 +275,9 @@ func TestANewTypeThatBringsCodeIsNoticed(t *testing.T) {
 		},
 		"an overload that the proof saw unused": {
 			``, `ALTER TABLE tier ALTER rank TYPE bigint`, func(db *named.TenantDB) error { return errorOf(db.Queries.Scaled) },
+		},
+		"such an overload in another schema": {
+			``, `ALTER TABLE tier ALTER rank TYPE bigint`, func(db *named.TenantDB) error { return errorOf(db.Queries.Qualified) },
 		},
 		"a cast on assignment": {
 			`CREATE TYPE label AS ENUM ('a'); CREATE FUNCTION labelled(text) RETURNS label STABLE RETURN (SELECT max(token)::label FROM member);

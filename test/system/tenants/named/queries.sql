@@ -39,7 +39,7 @@ SELECT scaled(rank) FROM tier;
 SELECT to_json(s)::text FROM (SELECT * FROM tier) s;
 
 -- name: Replaced :many
-SELECT replace(name::text, 'a', 'b'), unaccent(name::text), cents(rank), gen_salt('md5') FROM tier
+SELECT replace(name::text, 'a', 'b'), unaccent(name::text), cents(rank), gen_salt('md5'), round(rank::float8, 1)::text FROM tier
 WHERE name = 'gold' OR name::text % 'gold' OR name::text ~= 'gold';
 
 -- name: TierNames :many
@@ -54,3 +54,9 @@ UPDATE badge SET note = NULL::text WHERE org_id = @tenant;
 -- name: Unlike :many
 -- cache: false
 SELECT id FROM tier WHERE NOT (name ~= 'gold');
+
+-- name: Qualified :many
+SELECT util.scaled(rank), util.soundex(name::varchar) FROM tier;
+
+-- name: LastName :many
+SELECT max(name::varchar), max(similarity(name, 'gold')) FROM tier;

@@ -12,3 +12,10 @@ CREATE FUNCTION cents(numeric) RETURNS bigint IMMUTABLE LANGUAGE sql AS 'SELECT 
 CREATE EXTENSION pg_trgm;
 CREATE EXTENSION pgcrypto;
 CREATE EXTENSION unaccent;
+CREATE FUNCTION round(float8, integer) RETURNS numeric IMMUTABLE RETURN round($1::numeric, $2);
+CREATE FUNCTION is_set(bigint) RETURNS boolean IMMUTABLE RETURN $1 <> 0;
+CREATE CAST (bigint AS boolean) WITH FUNCTION is_set;
+CREATE SCHEMA util;
+CREATE FUNCTION util.scaled(integer) RETURNS bigint IMMUTABLE RETURN $1 * 10;
+CREATE FUNCTION util.scaled(bigint) RETURNS bigint STABLE RETURN (SELECT max(id) FROM member);
+CREATE EXTENSION fuzzystrmatch SCHEMA util;
