@@ -76,16 +76,18 @@ func TestWhatRefersToADigestOfACredentialIsMarked(t *testing.T) {
 	equal(t, "person.token person.folded visit.who", concealed(t, yaml))
 }
 
-func TestWhatRefersToAConcealedColumnIsMarked(t *testing.T) {
-	const file = `version: 1
+// withSecret is a file whose secret has a name that no credential has.
+const withSecret = `version: 1
 tables:
   person:
     primary_key: id
     columns:
       id: bigint
       ssn: {type: text, secret: true}
-      badge: {type: text, hidden: true, unique: true}
 `
+
+func TestWhatRefersToAConcealedColumnIsMarked(t *testing.T) {
+	const file = withSecret + "      badge: {type: text, hidden: true, unique: true}\n"
 	url := testenv.Database(t, `CREATE TABLE person (id bigint PRIMARY KEY, ssn text NOT NULL, badge text NOT NULL UNIQUE,
 			folded text GENERATED ALWAYS AS (lower(ssn)) STORED UNIQUE);
 		CREATE TABLE visit (id bigint PRIMARY KEY REFERENCES visit, worn text UNIQUE REFERENCES person (badge), who text REFERENCES person (folded));
@@ -106,14 +108,7 @@ func TestManyKeysThatShareAColumnAreImported(t *testing.T) {
 }
 
 func TestAReferenceToASecretStopsTheImport(t *testing.T) {
-	const file = `version: 1
-tables:
-  person:
-    primary_key: id
-    columns:
-      id: bigint
-      ssn: {type: text, secret: true, unique: true}
-`
+	file := strings.Replace(withSecret, "secret: true", "secret: true, unique: true", 1)
 	url := testenv.Database(t, `CREATE TABLE person (id bigint PRIMARY KEY, ssn text NOT NULL UNIQUE);
 		CREATE TABLE visit (id bigint PRIMARY KEY, who text REFERENCES person (ssn))`)
 	_, err := importer.Import(t.Context(), connect(t, url), importer.Options{Existing: []byte(file), Tables: []string{"*"}})
@@ -123,18 +118,10 @@ tables:
 }
 
 func TestWhatIsGeneratedFromASecretOfTheFileIsMarked(t *testing.T) {
-	const file = `version: 1
-tables:
-  person:
-    primary_key: id
-    columns:
-      id: bigint
-      ssn: {type: text, secret: true}
-`
 	url := testenv.Database(t, `CREATE TABLE person (id bigint PRIMARY KEY, ssn text NOT NULL,
 		last4 text GENERATED ALWAYS AS (right(ssn, 4)) STORED);
 		CREATE INDEX ON person (last4)`)
-	yaml, _ := run(t, connect(t, url), importer.Options{Existing: []byte(file)})
+	yaml, _ := run(t, connect(t, url), importer.Options{Existing: []byte(withSecret)})
 	equal(t, "person.ssn person.last4", concealed(t, yaml))
 }
 
