@@ -122,6 +122,7 @@ func (w *CatalogWatcher) diagnose(catalog Catalog) *tableFindings {
 			f.whyUncached, f.advice = judgeTriggers(t, found)
 		}
 	}
+	all.unguarded = cmp.Or(all.mingled, all.unguarded) // no trigger can confine a tenant that it cannot tell from another
 	return all
 }
 

@@ -1,8 +1,6 @@
 package repo
 
 import (
-	"cmp"
-
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/fleet"
@@ -53,5 +51,5 @@ func checkTenantTriggers(s Session) error {
 	if s.Tenant == nil {
 		return nil
 	}
-	return cmp.Or(s.DB.Catalog.Mingled(), s.DB.Catalog.Unguarded())
+	return s.DB.Catalog.Unguarded()
 }
