@@ -24,8 +24,15 @@ import (
 
 func TestFrozenRedis(t *testing.T) {
 	w := newWorld(t)
+	lapse.Repeat(t, w.freezeAndThaw)
+}
+
+// freezeAndThaw checks a process's answers and its log through one outage of Redis.
+func (w *world) freezeAndThaw() error {
+	t := w.T
 	var said log
 	db := w.open(said.option())
+	defer db.Close()
 	before := w.warmAll(db)
 	w.check(w.redis.Freeze())
 	w.check(rename(t.Context(), db.Item, before.Items[0].Name+"!"))
@@ -36,7 +43,6 @@ func TestFrozenRedis(t *testing.T) {
 	w.check(w.redis.Thaw())
 	w.expectRecovered(db)
 
-	// A busy machine may have added an outage of its own.
 	var lines []string
 	testenv.Eventually(t, "the log ends with the recovery", func() bool {
 		lines = regexp.MustCompile(`Redis is (un)?available`).FindAllString(said.String(), -1)
@@ -45,6 +51,10 @@ func TestFrozenRedis(t *testing.T) {
 	if lines[0] != "Redis is unavailable" || len(slices.Compact(slices.Clone(lines))) != len(lines) {
 		t.Errorf("want each outage and its end logged once, got:\n%s", said.String())
 	}
+	if len(lines) != 2 {
+		return fmt.Errorf("%w: Redis was found unavailable %d times, and was frozen once", lapse.Err, len(lines)/2)
+	}
+	return nil
 }
 
 func TestOpenWhileRedisIsDown(t *testing.T) {
