@@ -367,6 +367,19 @@ func TestATenantColumnThatBecomesInexactIsRefused(t *testing.T) {
 	}
 }
 
+func TestAWarmTableIsRefusedOnceItsTenantColumnIsInexact(t *testing.T) {
+	url := namedDatabase(t)
+	acme := openNamedAt(t, url).ForTenant("acme")
+	testenv.Eventually(t, "the count is cached", func() bool {
+		return source(func(ctx context.Context) { must(acme.Member.Count(ctx, named.MemberWhere{})) }) != runtime.SourceDatabase
+	})
+	testenv.Exec(t, url, `DROP VIEW team; ALTER TABLE member ALTER org_id TYPE char(4)`)
+	testenv.Eventually(t, "it is refused", func() bool {
+		_, err := acme.Member.Count(ctx, named.MemberWhere{})
+		return err != nil && strings.Contains(err.Error(), "may take two tenants for one")
+	})
+}
+
 func TestAFailureKeepsItsCodeWhileThePremisesCannotBeRead(t *testing.T) {
 	url := namedDatabase(t)
 	acme := openNamedAt(t, url+"&lock_timeout=50ms").ForTenant("acme")
