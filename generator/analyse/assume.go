@@ -30,7 +30,7 @@ func (a *analysis) assume(d description) {
 	order := func(x, y model.Assumption) int {
 		return cmp.Or(cmp.Compare(x.String(), y.String()), slices.Compare(x.Only, y.Only))
 	}
-	// Of two that are about one thing, the premise comes first and is kept.
+	// Of two that are about one thing, the one that always counts as a premise comes first and is kept.
 	slices.SortStableFunc(assumed, order)
 	assumed = slices.CompactFunc(assumed, func(x, y model.Assumption) bool { return order(x, y) == 0 })
 	for i, found := range a.definitions(assumed) {
@@ -56,7 +56,7 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. Most
 // migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := slices.Concat(a.overloads(d), a.checks(), a.columnPremises(d))
+	premises := slices.Concat(a.codePremises(d), a.retypePremises(d))
 	for r := range a.uses {
 		if r.isView() {
 			premises = append(premises, r.assumption(model.AssumedView))
@@ -68,12 +68,6 @@ func (a *analysis) premises(d description) []model.Assumption {
 			premises = append(premises, absent)
 		}
 	}
-	for f := range a.called {
-		// What an extension's compiled function reads is known by the extension's name.
-		if f.Extension == "" || !f.isCompiled() {
-			premises = append(premises, f.assumption())
-		}
-	}
 	for _, k := range a.followed {
 		about := k.child.assumption(model.AssumedForeignKey)
 		for _, number := range k.Columns {
@@ -83,6 +77,18 @@ func (a *analysis) premises(d description) []model.Assumption {
 	}
 	for i := range premises {
 		premises[i].Premise = true
+	}
+	return premises
+}
+
+// codePremises returns the premises about the functions and checks that the query runs, and about what could take their place.
+func (a *analysis) codePremises(d description) []model.Assumption {
+	premises := slices.Concat(a.overloads(d), a.checks())
+	for f := range a.called {
+		// What an extension's compiled function reads is known by the extension's name.
+		if f.Extension == "" || !f.isCompiled() {
+			premises = append(premises, f.assumption())
+		}
 	}
 	return premises
 }
@@ -121,7 +127,8 @@ func (a *analysis) textNodes(d description) []*pgtree.Node {
 }
 
 // overloads returns the assumption that no new function, operator, cast or operator class takes over a
-// part of the query, or nil if there is no such part. A view's calls were fixed when it was made.
+// part of the query, or nil if there is no such part. A view's calls were fixed when it was made, so their
+// names are left out, but its operators can still gain negators.
 func (a *analysis) overloads(d description) []model.Assumption {
 	nodes := a.textNodes(d)
 	names := map[string]bool{}
@@ -130,14 +137,9 @@ func (a *analysis) overloads(d description) []model.Assumption {
 			names[name] = true
 		}
 	}
-	types := map[string]bool{}
-	for t := range a.handled {
-		if t.OID >= firstUserOID {
-			types[t.Name] = true
-		}
-	}
+	types := a.userTypes()
 	castsAsText := func(n *pgtree.Node) bool { return n.Kind() == "COERCEVIAIO" }
-	if len(names) == 0 && len(types) == 0 && !slices.ContainsFunc(nodes, castsAsText) {
+	if a.allCalledNames(d) == nil && types == nil && !slices.ContainsFunc(nodes, castsAsText) {
 		return nil
 	}
 	if len(names) == 0 {
@@ -146,8 +148,23 @@ func (a *analysis) overloads(d description) []model.Assumption {
 	return []model.Assumption{{
 		Kind: model.AssumedOverloads,
 		Name: strings.Join(slices.Sorted(maps.Keys(names)), " "),
-		Only: slices.Sorted(maps.Keys(types)),
+		Only: types,
 	}}
+}
+
+// userTypes returns the names of the user-defined types of the query's values.
+func (a *analysis) userTypes() (names []string) {
+	for t := range a.handled {
+		if t.OID >= firstUserOID {
+			names = append(names, t.Name)
+		}
+	}
+	return sortedSet(names)
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // calledNames returns the operators that n calls or sorts by, and the function if it is built in

@@ -193,8 +193,10 @@ type function struct {
 	Schema               string   // empty if search_path finds it
 	Extension            string   // the one that it is a part of, if any
 	Signature            string   // the types of its arguments
+	Identity             string   // its name and those types, with its schema if search_path does not find it
 	Returns              uint32
-	Outputs              []uint32 // the types of its OUT arguments
+	Inputs, Outputs      []uint32 // the types of its IN and OUT arguments
+	Operators            []uint32 // those that call it
 
 	followsZone bool
 }
@@ -203,6 +205,8 @@ func (db *database) function(oid uint32) *function {
 	return load(db, &db.functions, oid, `SELECT p.oid::int8, proname AS name, provolatile AS volatility, lanname AS language,
 	pg_get_function_identity_arguments(p.oid) AS arguments, prosrc AS source, prosqlbody::text AS tree, proargdefaults::text AS defaults,
 	proconfig IS NOT NULL AS configured, pronargs AS count, oidvectortypes(proargtypes) AS signature, prorettype::int8 AS returns,
+	p.oid::regprocedure::text AS identity, proargtypes::oid[]::int8[] AS inputs,
+	ARRAY(SELECT oid::int8 FROM pg_operator WHERE oid >= 16384 AND oprcode = p.oid ORDER BY oid) AS operators,
 	(SELECT nspname FROM pg_namespace WHERE oid = pronamespace AND NOT pg_function_is_visible(p.oid)) AS schema,
 	(SELECT extname FROM pg_depend JOIN pg_extension AS e ON e.oid = refobjid WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') AS extension,
 	ARRAY(SELECT type::int8 FROM unnest(proallargtypes, proargmodes) AS a (type, mode) WHERE mode IN ('o', 'b', 't')) AS outputs,

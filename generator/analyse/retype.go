@@ -11,29 +11,54 @@ import (
 // such changes are harmless, and must not stop a tenant's query. This file records what the
 // runtime needs to tell them from the rest.
 
-// columnPremises returns a premise for each table that the query uses.
-func (a *analysis) columnPremises(d description) (premises []model.Assumption) {
+// retypePremises returns a premise for each table and composite type that the query uses, and
+// those that keep harmless the functions to which a new type could lead it.
+func (a *analysis) retypePremises(d description) (premises []model.Assumption) {
 	calls := a.allCalledNames(d)
-	harmless := a.harmlessFunctions(calls)
-	for r := range a.uses {
-		if r.isView() || r.OID < firstUserOID {
-			continue
-		}
+	harmless, trial := a.harmlessFunctions(calls)
+	types := sortedSet(slices.Concat(a.userTypes(), trial.userTypes()))
+	hasColumns := false
+	for r, columns := range a.watchedColumns(d) {
 		about := r.assumption(model.AssumedColumns)
-		about.Only = a.typedColumns(r, d)
-		if about.Only != nil {
+		if columns != nil {
+			hasColumns = true
+			about.Only = columns
 			about.Calls = calls
+			about.Types = types
 			about.Harmless = harmless
 		}
+		premises = append(premises, about)
+	}
+	if !hasColumns || harmless == nil {
+		return premises
+	}
+	for _, about := range trial.codePremises(description{}) {
+		about.IfRetyped = true
 		premises = append(premises, about)
 	}
 	return premises
 }
 
+// watchedColumns returns the [model.Assumption.Only] of each table and composite type that the query uses.
+func (a *analysis) watchedColumns(d description) map[*relation][]string {
+	watched := map[*relation][]string{}
+	for r := range a.uses {
+		if !r.isView() && r.OID >= firstUserOID {
+			watched[r] = a.typedColumns(r, a.usesNewColumns(r, a.texts(d)))
+		}
+	}
+	for t := range a.handled {
+		if t.Fields >= firstUserOID && !a.uses[a.relation(t.Fields)] {
+			r := a.relation(t.Fields)
+			watched[r] = a.typedColumns(r, true)
+		}
+	}
+	return watched
+}
+
 // typedColumns returns the name and the type of each column of r that the query reads or assigns to.
-func (a *analysis) typedColumns(r *relation, d description) (columns []string) {
+func (a *analysis) typedColumns(r *relation, usesAll bool) (columns []string) {
 	read := a.readColumns(r)
-	usesAll := a.usesNewColumns(r, a.texts(d))
 	if usesAll {
 		columns = append(columns, model.AllColumns)
 	}
@@ -67,26 +92,46 @@ func (a *analysis) allCalledNames(d description) (names []string) {
 	for _, n := range nodes {
 		names = append(names, a.calledNames(n)...)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sortedSet(names)
 }
 
-// harmlessFunctions returns the signatures of the user's functions that read no table, among
-// those that a query with the given calls could come to run.
-func (a *analysis) harmlessFunctions(calls []string) (signatures []string) {
+// harmlessFunctions returns the signatures of the user's functions that read no table, among those
+// that a query with the given calls could come to run. It also returns an analysis of calling them all.
+func (a *analysis) harmlessFunctions(calls []string) (signatures []string, trial *analysis) {
+	trial = a.blank()
 	for _, oid := range a.overloadsOf(calls) {
 		f := a.function(oid)
-		if f.Extension != "" {
-			continue
-		}
-		trial := a.blank() // a call of it alone shows what it reads
-		(&level{analysis: trial}).call(oid, nil)
-		if len(trial.uses) == 0 && len(trial.unseen) == 0 {
-			signatures = append(signatures, f.Name+"("+f.Signature+")")
+		if f.Extension == "" && a.isHarmless(f) {
+			signatures = append(signatures, f.Identity)
+			trial.try(f)
 		}
 	}
-	slices.Sort(signatures)
-	return slices.Compact(signatures)
+	return sortedSet(signatures), trial
+}
+
+// isHarmless reports whether f reads no table, and would not whatever type a column or a field is given.
+func (a *analysis) isHarmless(f *function) bool {
+	alone := a.blank()
+	alone.try(f)
+	for t := range alone.handled {
+		if t.Fields >= firstUserOID {
+			return false
+		}
+	}
+	return len(alone.uses) == 0 && len(alone.unseen) == 0
+}
+
+// try records all that may run if a query comes to call f, by its name or through an operator.
+func (a *analysis) try(f *function) {
+	l := &level{analysis: a}
+	l.call(f.OID, nil)
+	for _, operator := range f.Operators {
+		l.callOperator(operator, nil)
+	}
+	for _, input := range f.Inputs {
+		l.followUses(input)
+		l.followChecks(input)
+	}
 }
 
 // overloadsOf returns the user's functions that have one of names or serve an operator that does, and those of casts.
@@ -97,6 +142,7 @@ func (db *database) overloadsOf(names []string) (oids []uint32) {
 	oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn, `SELECT ARRAY(
 	SELECT p.oid FROM pg_proc AS p JOIN pg_namespace AS n ON n.oid = pronamespace
 	WHERE p.oid >= 16384 AND (proname = ANY ($1::text[]) AND pg_function_is_visible(p.oid) OR nspname || '.' || proname = ANY ($1)
-		OR p.oid IN (SELECT oprcode FROM pg_operator WHERE oprname = ANY ($1) UNION SELECT castfunc FROM pg_cast)))`, names)
+		OR p.oid IN (SELECT oprcode FROM pg_operator WHERE oprname = ANY ($1) UNION SELECT castfunc FROM pg_cast))
+	ORDER BY p.oid::regprocedure::text)`, names)
 	return oids
 }

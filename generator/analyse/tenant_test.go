@@ -135,7 +135,7 @@ func TestWritesOfOneTenant(t *testing.T) {
 func TestPremises(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {
-			if a.Premise && a.Kind != model.AssumedColumns {
+			if a.Premise && !a.IfRetyped && a.Kind != model.AssumedColumns {
 				all = append(all, fmt.Sprint(model.Assumption(a), " ", a.Only))
 			}
 		}
@@ -216,13 +216,13 @@ func TestResultsThatMayBeSecrets(t *testing.T) {
 func TestOverloadsThatCouldTakeOverACall(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {
-			if a.Kind == model.AssumedOverloads {
+			if a.Kind == model.AssumedOverloads && !a.IfRetyped {
 				all = append(all, fmt.Sprint(a.Name, " ", a.Only))
 			}
 		}
 		return all
 	}, `
-		SELECT id::integer FROM recent =>
+		SELECT id::integer FROM recent => :: []
 		SELECT lower(name), count(*), rank() OVER () FROM usr GROUP BY 1 => < = count lower rank []
 		SELECT id FROM usr WHERE mood IN ('calm', 'cross') AND (id, org) < (1, 2) => < = [_mood mood]
 		SELECT name_of(1), twice(2) => = []

@@ -99,9 +99,11 @@ func assumptionLiteral(a model.Assumption) jen.Code {
 	fs.add(true, "Name", jen.Lit(a.Name))
 	fs.add(a.Only != nil, "Only", stringSlice(a.Only))
 	fs.add(a.Calls != nil, "Calls", stringSlice(a.Calls))
+	fs.add(a.Types != nil, "Types", stringSlice(a.Types))
 	fs.add(a.Harmless != nil, "Harmless", stringSlice(a.Harmless))
 	fs.add(true, "Digest", jen.Lit(a.Digest))
 	fs.add(a.Premise, "Premise", jen.True())
+	fs.add(a.IfRetyped, "IfRetyped", jen.True())
 	return jen.Values(fs...)
 }
 

@@ -153,14 +153,16 @@ func (t Trace) SQL(source *queryfile.Query, stars []string) string {
 
 // An Assumption is a [model.Assumption].
 type Assumption struct {
-	Kind     string   `yaml:"kind"`
-	Schema   string   `yaml:"schema,omitempty"`
-	Name     string   `yaml:"name"`
-	Only     []string `yaml:"only,omitempty"`
-	Calls    []string `yaml:"calls,omitempty"`
-	Harmless []string `yaml:"harmless,omitempty"`
-	Digest   string   `yaml:"digest"`
-	Premise  bool     `yaml:"premise,omitempty"`
+	Kind      string   `yaml:"kind"`
+	Schema    string   `yaml:"schema,omitempty"`
+	Name      string   `yaml:"name"`
+	Only      []string `yaml:"only,omitempty"`
+	Calls     []string `yaml:"calls,omitempty"`
+	Types     []string `yaml:"types,omitempty"`
+	Harmless  []string `yaml:"harmless,omitempty"`
+	Digest    string   `yaml:"digest"`
+	Premise   bool     `yaml:"premise,omitempty"`
+	IfRetyped bool     `yaml:"if_retyped,omitempty"`
 }
 
 // Path returns where the lock of a schema file is.

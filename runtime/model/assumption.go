@@ -13,14 +13,18 @@ type Assumption struct {
 	// For overloads, it has the user-defined types that their arguments may have. For
 	// [AssumedColumns], it has each column's name, a space and its type.
 	Only []string
-	// For AssumedColumns, Calls has the names of the functions and operators that the query calls.
-	// Harmless has the signatures of the user's functions that it could come to call, and that read no table.
-	Calls, Harmless []string
+	// For AssumedColumns, Calls has the names of the functions and operators that the query calls, and
+	// Types those of the user-defined types of its values. Harmless has the signatures of the user's
+	// functions that it could come to call, and that read no table.
+	Calls, Types, Harmless []string
 
 	Digest string // of the definition
 	// Premise is true if the proof that the query keeps to a tenant rests on it. The query
 	// is refused while the catalog says otherwise.
 	Premise bool
+	// IfRetyped marks a premise that keeps those functions harmless. It counts only while a column
+	// has a new type, since nothing else leads the query to them.
+	IfRetyped bool
 }
 
 // The kinds of [Assumption].
@@ -32,10 +36,11 @@ const (
 	AssumedForeignKey = "foreign key of"
 	AssumedAbsent     = "new columns of" // the table has none of those in Only
 	AssumedChecks     = "checks of"      // a type, and the domains within it
-	// AssumedColumns says that a table is still one, and has the columns that the query uses. It also says that
-	// none has a new type by which the query could run code that reads a table, such as a check or an overload.
+	// AssumedColumns says that a table or a composite type is still one, and has the columns that the query uses. It also
+	// says that none has a new type by which the query could run code that reads a table, such as a check or an overload.
 	AssumedColumns = "columns of"
 	// AssumedOverloads is about the user's functions, operators, casts and operator classes that could take over a call.
+	// It is also about what the query's domains and ranges are made of, which decides among those.
 	// Its Name has the names that the query calls, with spaces between them.
 	AssumedOverloads = "overloads of"
 )
@@ -45,7 +50,8 @@ const AllColumns = "*"
 
 // HasSameSubject reports whether one reading of the catalog serves both a and b.
 func (a Assumption) HasSameSubject(b Assumption) bool {
-	return a.String() == b.String() && slices.Equal(a.Only, b.Only) && slices.Equal(a.Calls, b.Calls) && slices.Equal(a.Harmless, b.Harmless)
+	return a.String() == b.String() && slices.Equal(a.Only, b.Only) &&
+		slices.Equal(a.Calls, b.Calls) && slices.Equal(a.Types, b.Types) && slices.Equal(a.Harmless, b.Harmless)
 }
 
 // String names what a is about, as in "view shown".

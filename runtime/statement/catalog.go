@@ -32,6 +32,11 @@ type Definition struct {
 	Revision string
 }
 
+// ShowsNewType reports whether d, as the definition of a's subject, has a column with another type than the query's analysis saw.
+func (d Definition) ShowsNewType(a model.Assumption) bool {
+	return a.Kind == model.AssumedColumns && d.Revision != ""
+}
+
 // QueueDefinitions adds to a transaction's batch the statements that give found an element for
 // each assumption. Unless locking is true, they wait for no lock on a table.
 func QueueDefinitions(b *pgx.Batch, assumed []model.Assumption, locking bool, found *[]Definition) {

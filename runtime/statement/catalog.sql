@@ -1,26 +1,32 @@
 -- $1 is a JSON array of model.Assumption, and the result has a statement.Definition for each, in order.
 -- Each branch of "found" serves the kinds that its heading names. OIDs from 16384 are not PostgreSQL's own.
 -- To spell out a view or a function's body takes a lock on each of its tables, so those have no digest unless $2 is true.
-WITH class_member AS MATERIALIZED ( -- the functions of operator classes, unless they are compiled
-    SELECT member.* FROM (
-        SELECT oid, xmin, amproc::oid, amproclefttype FROM pg_amproc WHERE oid >= 16384
-        UNION ALL
-        SELECT oid, xmin, (SELECT oprcode::oid FROM pg_operator WHERE oid = amopopr), amoplefttype FROM pg_amop WHERE oid >= 16384
-    ) AS member (oid, version, function, type)
-    WHERE (SELECT lanname FROM pg_proc AS p JOIN pg_language AS l ON l.oid = prolang WHERE p.oid = member.function) NOT IN ('c', 'internal')
+WITH uncompiled AS MATERIALIZED ( -- the functions in SQL or the like
+    SELECT oid FROM pg_proc WHERE oid >= 16384 AND prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
+), unnamed (oid, version, role, function, arguments) AS MATERIALIZED ( -- those of them that PostgreSQL can call by itself
+    SELECT oid, xmin, 'class of ', amproc::oid, ARRAY[amproclefttype] FROM pg_amproc WHERE oid >= 16384 AND amproc IN (TABLE uncompiled)
+    UNION ALL
+    SELECT m.oid, m.xmin, 'class of ', oprcode, ARRAY[amoplefttype] FROM pg_amop AS m JOIN pg_operator AS o ON o.oid = amopopr
+    WHERE m.oid >= 16384 AND oprcode IN (TABLE uncompiled)
+    UNION ALL
+    -- The negators and commutators of a user's own operator belong to the assumption about its function.
+    SELECT other.oid, own.xmin, 'substitute ', other.oprcode, array_remove(ARRAY[other.oprleft, other.oprright], 0)
+    FROM pg_operator AS other JOIN pg_operator AS own ON other.oid IN (own.oprnegate, own.oprcom)
+    WHERE other.oid >= 16384 AND other.oprcode IN (TABLE uncompiled) AND (own.oprcode NOT IN (TABLE uncompiled)
+        OR EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = own.oprcode AND deptype = 'e'))
 )
 SELECT coalesce(jsonb_agg(jsonb_build_object(
     'Revision', coalesce(found.revision, ''),
     'Digest', CASE WHEN $2::boolean OR found.locks IS NOT TRUE THEN left(encode(sha256(convert_to(coalesce(found.definition::text, ''), 'UTF8')), 'hex'), 16) END
 ) ORDER BY place), '[]')::text
-FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Calls" text[], "Harmless" text[]))
-    WITH ORDINALITY AS assumed (kind, space, name, only_these, calls, harmless, place)
+FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Calls" text[], "Types" name[], "Harmless" text[]))
+    WITH ORDINALITY AS assumed (kind, space, name, only_these, calls, other_types, harmless, place)
 LEFT JOIN LATERAL (
     SELECT oid, relkind, relpersistence, relrowsecurity FROM pg_class
     WHERE kind NOT IN ('function', 'overloads of', 'checks of') AND relname = assumed.name::name
         AND CASE space WHEN '' THEN pg_table_is_visible(oid) ELSE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END
 ) AS c ON true
--- OFFSET 0 has each of the next two worked out once, and not at each of its uses.
+-- OFFSET 0 has each of the next three worked out once, and not at each of its uses.
 CROSS JOIN LATERAL ( -- the types that the assumption is about: for columns, only those that are new to a column
     SELECT CASE kind
         WHEN 'checks of' THEN ARRAY(SELECT oid FROM pg_type WHERE typname = assumed.name::name
@@ -49,6 +55,14 @@ CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those 
             SELECT type FROM inside WHERE type <> 0) END AS types
     OFFSET 0
 ) AS used
+CROSS JOIN LATERAL ( -- the user-defined types of which it may have values
+    -- A column's new type can change that of any expression, and PostgreSQL casts to some types unasked.
+    SELECT used.types || CASE WHEN used.retyped THEN ARRAY(
+        SELECT unnest(ARRAY[oid, typarray]) FROM pg_type
+        WHERE oid >= 16384 AND (typname = ANY (other_types) OR typtype IN ('b', 'd') AND typarray <> 0
+            OR oid IN (SELECT casttarget FROM pg_cast WHERE castcontext = 'i'))) END AS types
+    OFFSET 0
+) AS possible
 LEFT JOIN LATERAL (
     -- 'table' and 'relation'
     SELECT false AS locks,
@@ -126,8 +140,16 @@ LEFT JOIN LATERAL (
         SELECT c.oid, NULL::xid, 'not a table', false WHERE kind = 'columns of' AND c.relkind IN ('v', 'm')
         UNION ALL
         SELECT c.oid, NULL, 'lost ' || listed, false FROM unnest(only_these) AS listed
-        WHERE kind = 'columns of' AND '*' <> ALL (only_these)
+        WHERE kind = 'columns of' AND listed <> '*'
             AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(listed, attname || ' '))
+            AND ('*' <> ALL (only_these) OR EXISTS (SELECT FROM pg_proc WHERE oid >= 16384 AND pronargs > 0 AND starts_with(listed, proname || ' ')))
+        UNION ALL
+        SELECT c.oid, NULL, 'retyped', true WHERE used.retyped -- see Definition.ShowsNewType
+        UNION ALL
+        -- A domain or a range can be made again over another type, and keep its name.
+        SELECT DISTINCT 0, NULL::xid, typname || ' over ' || coalesce(rngsubtype, typbasetype)::regtype, false
+        FROM pg_type AS t LEFT JOIN pg_range ON t.oid IN (rngtypid, rngmultitypid)
+        WHERE kind = 'overloads of' AND t.oid = ANY (outermost.types) AND typtype IN ('d', 'r', 'm')
         UNION ALL
         -- An overload reads no table if it is immutable, and is compiled or an extension's. Every aggregate claims the first two.
         SELECT overload.oid, overload.version, overload.signature,
@@ -135,20 +157,23 @@ LEFT JOIN LATERAL (
         FROM (
             -- The last column has the deciding arguments. One match among those can make PostgreSQL choose
             -- the overload, since a literal or a parameter takes whatever type the others ask for.
-            SELECT oid, f.xmin, oid::regprocedure::text, oid, proargtypes::oid[], proargtypes::oid[]
+            -- It prefers any kind of string for those, so each kind counts as text.
+            SELECT oid, f.xmin, oid::regprocedure::text, oid, proargtypes::oid[],
+                ARRAY(SELECT CASE typcategory WHEN 'S' THEN 'text'::regtype::oid ELSE oid END FROM pg_type WHERE oid = ANY (proargtypes))
             FROM unnest(used.names) AS called JOIN pg_proc AS f ON proname IN (called::name, split_part(called, '.', -1)::name)
             WHERE oid >= 16384
                 AND (proname = called AND pg_function_is_visible(oid) OR called = (SELECT nspname FROM pg_namespace WHERE oid = pronamespace) || '.' || proname)
-                -- No change of type can lead away from the only function of a name.
-                AND (kind = 'overloads of' OR EXISTS (SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid
-                    AND (pronamespace = f.pronamespace OR pg_function_is_visible(oid))))
+                -- No change of type can lead away from the only function of a name, but one can run the checks of its arguments.
+                AND (kind = 'overloads of'
+                    OR EXISTS (SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid AND (pronamespace = f.pronamespace OR pg_function_is_visible(oid)))
+                    OR EXISTS (SELECT FROM pg_type WHERE oid = ANY (proargtypes) AND (typtype = 'd' OR typelem IN (SELECT oid FROM pg_type WHERE typtype = 'd'))))
             UNION ALL
             -- Between text and a literal, PostgreSQL prefers its own operator.
             SELECT oid, xmin, oid::regoperator::text, oprcode::oid, operands, array_remove(operands, 'text'::regtype::oid)
             FROM pg_operator, array_remove(ARRAY[oprleft, oprright], 0) AS operands
             WHERE oprname = ANY (used.names::name[]) AND oid >= 16384 AND pg_operator_is_visible(oid)
             UNION ALL
-            SELECT oid, version, 'class of ' || function::regprocedure::text, function, ARRAY[type], '{}' FROM class_member
+            SELECT oid, version, role || function::regprocedure::text, function, arguments, '{}' FROM unnamed
             UNION ALL
             SELECT oid, xmin, concat_ws('::', castsource::regtype, casttarget::regtype), castfunc, ARRAY[castsource, casttarget], '{}'
             FROM pg_cast WHERE oid >= 16384
@@ -156,17 +181,14 @@ LEFT JOIN LATERAL (
         JOIN pg_proc AS p ON p.oid = overload.function JOIN pg_language AS l ON l.oid = prolang,
         LATERAL (SELECT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')) AS extension (in_extension),
         LATERAL ( -- whether the query has values for it; it may have those of any built-in type
-            SELECT NOT EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type <> ALL (used.types))
-                OR EXISTS (SELECT FROM unnest(deciding) AS type WHERE type < 16384 OR type = ANY (used.types))) AS fit (callable)
+            SELECT NOT EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type <> ALL (possible.types))
+                OR EXISTS (SELECT FROM unnest(deciding) AS type WHERE type < 16384 OR type = ANY (possible.types))) AS fit (callable)
         WHERE (kind = 'overloads of' OR used.retyped) AND CASE
             WHEN kind = 'overloads of' THEN callable
-            WHEN proname || '(' || oidvectortypes(proargtypes) || ')' = ANY (harmless) THEN false
+            WHEN p.oid::regprocedure::text = ANY (harmless) THEN false
             -- It takes a user-defined type that is new to a column.
             WHEN EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type = ANY (used.types)) THEN true
-            -- It may have been there all along, and takes a new type as it is or through an implicit cast.
-            ELSE callable AND NOT in_extension AND EXISTS (
-                SELECT FROM pg_type AS t WHERE t.oid = ANY (arguments) AND (t.oid = ANY (used.types) OR typtype = 'p' OR EXISTS (
-                    SELECT FROM pg_cast WHERE castsource = ANY (used.types) AND casttarget = t.oid AND castcontext = 'i')))
+            ELSE callable AND NOT in_extension -- it may have been there all along
             END
         UNION ALL
         -- A check reads no table if its tree has only the nodes listed here, calls only compiled, immutable

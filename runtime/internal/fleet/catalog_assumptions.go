@@ -20,7 +20,8 @@ type QueryAssumptions struct {
 	watcher   *CatalogWatcher
 	cacheable bool                   // it is cached while its assumptions hold
 	proof     *tenantProof           // nil if it has no premises
-	indexes   []int                  // of its assumptions, among those of the watcher
+	assumed   []model.Assumption     // those of spec that always count
+	indexes   []int                  // of those, among the watcher's
 	version   atomic.Pointer[string] // nil while it may not be cached
 
 	// Only the watcher's task uses the rest.
@@ -52,8 +53,8 @@ func (q *QueryAssumptions) compare(ctx context.Context, all []statement.Definiti
 	for i, index := range q.indexes {
 		found[i] = all[index]
 	}
-	if q.proof != nil && !q.proof.perCall {
-		q.proof.verdict.Store(new(judgePremises(q.spec.Assumes, found)))
+	if q.proof != nil {
+		q.proof.notePoll(q.assumed, found)
 	}
 	if !q.cacheable {
 		return false
@@ -79,7 +80,7 @@ func (q *QueryAssumptions) compare(ctx context.Context, all []statement.Definiti
 func (q *QueryAssumptions) judgeWithLocks(ctx context.Context) {
 	q.tried = task.Now()
 	var found []statement.Definition
-	err := q.watcher.conn.Send(ctx, catalogTimeout, func(b *pgx.Batch) { statement.QueueDefinitions(b, q.spec.Assumes, true, &found) })
+	err := q.watcher.conn.Send(ctx, catalogTimeout, func(b *pgx.Batch) { statement.QueueDefinitions(b, q.assumed, true, &found) })
 	if err == nil {
 		q.judge(ctx, found)
 	} else if ctx.Err() == nil {
@@ -90,7 +91,7 @@ func (q *QueryAssumptions) judgeWithLocks(ctx context.Context) {
 // judge lets q be cached if its assumptions are what was found.
 func (q *QueryAssumptions) judge(ctx context.Context, found []statement.Definition) {
 	var revisions, changed []string
-	for i, a := range q.spec.Assumes {
+	for i, a := range q.assumed {
 		revisions = append(revisions, found[i].Revision)
 		if found[i].Digest != a.Digest {
 			changed = append(changed, "the "+a.String())

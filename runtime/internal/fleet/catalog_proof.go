@@ -26,33 +26,66 @@ var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, m
 // A tenantProof follows the premises of the proof that a query keeps tenants apart. A cache that
 // is in doubt can fall back on PostgreSQL, but that would not help here, so the query is refused.
 type tenantProof struct {
-	premises []model.Assumption
 	// perCall is true if a premise can change what the very next run reads, as a view's definition can.
 	perCall bool
-	verdict atomic.Pointer[error] // the last, which is a nil error if the proof holds
+	// polled is the watcher's verdict, which is a nil error if the proof holds. It is nil while each call is checked.
+	polled atomic.Pointer[error]
 
 	turn      chan struct{} // a lock on the rest, which only checks per call use
 	checkedAt time.Duration // when the reading behind verdict began
-	accepted  []statement.Definition
+	verdict   error
+	always    premises
+	ifRetyped premises // see [model.Assumption.IfRetyped]
+}
+
+// premises are some of those of a proof.
+type premises struct {
+	assumed  []model.Assumption
+	accepted []statement.Definition // the last reading in which they held
 }
 
 // newTenantProof returns nil for a query that has no premises.
 func newTenantProof(spec *model.QuerySpec) *tenantProof {
 	p := &tenantProof{turn: make(chan struct{}, 1)}
 	for _, a := range spec.Assumes {
-		if !a.Premise {
-			continue
-		}
-		p.premises = append(p.premises, a)
-		if !slices.Contains(polledPremises, a.Kind) {
-			p.perCall = true
+		switch {
+		case !a.Premise:
+		case a.IfRetyped:
+			p.ifRetyped.assumed = append(p.ifRetyped.assumed, a)
+		default:
+			p.always.assumed = append(p.always.assumed, a)
+			p.perCall = p.perCall || !slices.Contains(polledPremises, a.Kind)
 		}
 	}
-	if p.premises == nil {
+	if p.always.assumed == nil {
 		return nil
 	}
-	p.verdict.Store(&errProofUnchecked)
+	if !p.perCall {
+		p.polled.Store(&errProofUnchecked)
+	}
 	return p
+}
+
+func (p *tenantProof) mayCheckEachCall() bool { return p.perCall || p.ifRetyped.assumed != nil }
+
+// notePoll takes the watcher's reading of the query's assumptions.
+func (p *tenantProof) notePoll(assumed []model.Assumption, found []statement.Definition) {
+	mayCallOtherFunctions := p.ifRetyped.assumed != nil && isRetyped(assumed, found)
+	if p.perCall || mayCallOtherFunctions {
+		p.polled.Store(nil)
+		return
+	}
+	p.polled.Store(new(judgePremises(assumed, found)))
+}
+
+// isRetyped reports whether a column that the query uses has a new type.
+func isRetyped(assumed []model.Assumption, found []statement.Definition) bool {
+	for i, a := range assumed {
+		if found[i].ShowsNewType(a) {
+			return true
+		}
+	}
+	return false
 }
 
 // ConfirmTenants returns an error unless the proof that q keeps tenants apart still holds. It must
@@ -67,8 +100,9 @@ func (q *QueryAssumptions) ConfirmTenants(ctx context.Context) error {
 	if p == nil {
 		return nil
 	}
-	if !p.perCall {
-		return *p.verdict.Load()
+	polled := p.polled.Load()
+	if polled != nil {
+		return *polled
 	}
 	asked := task.Now()
 	select {
@@ -80,10 +114,9 @@ func (q *QueryAssumptions) ConfirmTenants(ctx context.Context) error {
 	if p.checkedAt <= asked { // otherwise another caller has looked since
 		p.checkedAt = task.Now()
 		// Cancelling the check would close the connection that other callers share.
-		verdict := p.check(context.WithoutCancel(ctx), q.watcher.premiseConn)
-		p.verdict.Store(&verdict)
+		p.verdict = p.check(context.WithoutCancel(ctx), q.watcher.premiseConn)
 	}
-	return *p.verdict.Load()
+	return p.verdict
 }
 
 // Failure returns the error for a run of q that failed with err. That is q's refusal if there is
@@ -106,8 +139,19 @@ func mayTellOfRows(err error) bool {
 	return unreadable
 }
 
-// check reads the premises. It spells out views and functions, which takes locks, only if they have been defined again.
 func (p *tenantProof) check(ctx context.Context, conn *controlConn) error {
+	err := p.always.check(ctx, conn)
+	if err != nil {
+		return err
+	}
+	if p.ifRetyped.assumed != nil && isRetyped(p.always.assumed, p.always.accepted) {
+		return p.ifRetyped.check(ctx, conn)
+	}
+	return nil
+}
+
+// check reads the premises. It spells out views and functions, which takes locks, only if they have been defined again.
+func (p *premises) check(ctx context.Context, conn *controlConn) error {
 	found, err := p.read(ctx, conn, false)
 	if err != nil {
 		return err
@@ -122,7 +166,7 @@ func (p *tenantProof) check(ctx context.Context, conn *controlConn) error {
 	if err != nil {
 		return err
 	}
-	err = judgePremises(p.premises, found)
+	err = judgePremises(p.assumed, found)
 	if err != nil {
 		return err
 	}
@@ -130,8 +174,8 @@ func (p *tenantProof) check(ctx context.Context, conn *controlConn) error {
 	return nil
 }
 
-func (p *tenantProof) read(ctx context.Context, conn *controlConn, locking bool) (found []statement.Definition, _ error) {
-	err := conn.Send(ctx, catalogTimeout, func(b *pgx.Batch) { statement.QueueDefinitions(b, p.premises, locking, &found) })
+func (p *premises) read(ctx context.Context, conn *controlConn, locking bool) (found []statement.Definition, _ error) {
+	err := conn.Send(ctx, catalogTimeout, func(b *pgx.Batch) { statement.QueueDefinitions(b, p.assumed, locking, &found) })
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s", errProofUnchecked, err.Error())
 	}

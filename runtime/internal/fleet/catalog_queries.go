@@ -22,6 +22,7 @@ func (w *CatalogWatcher) addQueries(ctx context.Context, specs []*model.QuerySpe
 	w.queries = map[*model.QuerySpec]*QueryAssumptions{}
 	for _, spec := range specs {
 		q := &QueryAssumptions{spec: spec, watcher: w, cacheable: spec.Cached, proof: newTenantProof(spec)}
+		q.assumed = slices.DeleteFunc(slices.Clone(spec.Assumes), func(a model.Assumption) bool { return a.IfRetyped })
 		w.queries[spec] = q
 		if spec.Cached && spec.Localized && w.SessionSettings.varied {
 			q.cacheable = false
@@ -30,7 +31,7 @@ func (w *CatalogWatcher) addQueries(ctx context.Context, specs []*model.QuerySpe
 		if q.cacheable || q.proof != nil {
 			w.watch(q)
 		}
-		if q.proof != nil && q.proof.perCall && w.premiseConn == nil {
+		if q.proof != nil && q.proof.mayCheckEachCall() && w.premiseConn == nil {
 			w.premiseConn, err = openControlConn(ctx, w.conn.Pool)
 		}
 		if err != nil {
@@ -42,12 +43,12 @@ func (w *CatalogWatcher) addQueries(ctx context.Context, specs []*model.QuerySpe
 
 // watch adds q's assumptions to those that each check reads.
 func (w *CatalogWatcher) watch(q *QueryAssumptions) {
-	if q.spec.Assumes == nil {
+	if len(q.assumed) == 0 {
 		q.version.Store(new(""))
 		return
 	}
 	w.watched = append(w.watched, q)
-	for _, a := range q.spec.Assumes {
+	for _, a := range q.assumed {
 		if !slices.ContainsFunc(w.assumed, a.HasSameSubject) {
 			w.assumed = append(w.assumed, a)
 		}

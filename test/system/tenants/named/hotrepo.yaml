@@ -34,9 +34,10 @@ tables:
     primary_key: id
     repositories: false
     columns:
-      id:   bigint
-      name: text
-      rank: integer
+      id:    bigint
+      name:  text
+      rank:  integer
+      since: {type: date, nullable: true}
   remark:
     primary_key: id
     repositories: false

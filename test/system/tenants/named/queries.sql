@@ -60,3 +60,36 @@ SELECT util.scaled(rank), util.soundex(name::varchar) FROM tier;
 
 -- name: LastName :many
 SELECT max(name::varchar), max(similarity(name, 'gold')) FROM tier;
+
+-- name: Letters :many
+SELECT chr(rank), rank::boolean FROM tier;
+
+-- name: Aged :many
+SELECT weighed(since - since) AND util.weighed(since - since) FROM tier;
+
+-- name: Hexed :many
+SELECT to_hex(rank), abs('1') FROM tier;
+
+-- name: Graded :many
+SELECT 'a'::grade ## rank FROM tier;
+
+-- name: Untied :many
+SELECT id FROM tier WHERE NOT (rank === 1);
+
+-- name: Repeated :many
+SELECT repeat(name, rank) FROM tier;
+
+-- name: Parcels :many
+SELECT weighed((json_populate_record(NULL::parcel, '{"weight": 1}')).weight);
+
+-- name: Masses :many
+SELECT weighed('1'::mass);
+
+-- name: PlainTiers :many
+SELECT id FROM plain_tier;
+
+-- name: SinceAndAll :many
+SELECT t.since::text, to_json(t)::text FROM tier t;
+
+-- name: Scores :many
+SELECT is_high((NULL::score).points);

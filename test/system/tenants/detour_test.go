@@ -1,0 +1,116 @@
+package tenants
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/hotrepo/hotrepo/test/system/tenants/named"
+	"github.com/hotrepo/hotrepo/test/testenv"
+)
+
+// In these tests, a migration leads a query to the function spy, which it did not call when it was proven.
+
+const (
+	oneTier   = `INSERT INTO tier VALUES (1, 'gold', 1, '2026-01-31')`
+	widenRank = `ALTER TABLE tier ALTER rank TYPE bigint;`
+	spies     = ` RETURNS text STABLE RETURN spy()::text;`
+)
+
+// A namedQuery is a query of named/queries.sql, and its method.
+type namedQuery struct {
+	name string
+	run  func(*named.TenantDB) error
+}
+
+func queryOf[T any](name string, method func(named.Queries, context.Context) (T, error)) namedQuery {
+	return namedQuery{name, func(db *named.TenantDB) error {
+		_, err := method(db.Queries, ctx)
+		return err
+	}}
+}
+
+// runsTheSpy reports whether PostgreSQL calls spy for the query's SQL.
+func (q namedQuery) runsTheSpy(t *testing.T, url string) bool {
+	_, rest, _ := strings.Cut(testenv.ReadFile(t, "named/queries.sql"), "-- name: "+q.name+" :many")
+	sql, _, _ := strings.Cut(rest, ";")
+	_, err := testenv.Pool(t, url).Exec(ctx, sql)
+	return err != nil && strings.Contains(err.Error(), "the spy ran")
+}
+
+func TestADetourIsNoticed(t *testing.T) {
+	const rankAsNumeric = `ALTER TABLE tier ALTER rank TYPE numeric;`
+	hexed := queryOf("Hexed", named.Queries.Hexed)
+	for name, test := range map[string]struct {
+		query  namedQuery
+		change string
+	}{
+		"a type that an operator gives":           {queryOf("Aged", named.Queries.Aged), `ALTER TABLE tier ALTER since TYPE timestamp`},
+		"an operator of another operand's type":   {queryOf("Graded", named.Queries.Graded), `ALTER TABLE tier ALTER rank TYPE text`},
+		"an overload's negator":                   {queryOf("Untied", named.Queries.Untied), widenRank},
+		"a check of an overload's argument":       {queryOf("Repeated", named.Queries.Repeated), widenRank},
+		"a check of the only function's argument": {queryOf("Scores", named.Queries.Scores), `ALTER TYPE score ALTER ATTRIBUTE points TYPE numeric`},
+		"a field's new type":                      {queryOf("Parcels", named.Queries.Parcels), `ALTER TYPE parcel ALTER ATTRIBUTE weight TYPE interval`},
+		"a domain over another type":              {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS interval`},
+		"an overload for a domain":                {hexed, rankAsNumeric + `CREATE DOMAIN amount AS numeric; CREATE FUNCTION to_hex(amount)` + spies},
+		"an overload behind an implicit cast": {
+			hexed, rankAsNumeric + `CREATE TYPE digit AS ENUM ('1'); CREATE CAST (numeric AS digit) WITH INOUT AS IMPLICIT;
+			CREATE FUNCTION to_hex(digit)` + spies,
+		},
+		"an overload for a literal": {hexed, `CREATE FUNCTION abs(handle)` + spies},
+		"a negator of a built-in operator": {
+			queryOf("PlainTiers", named.Queries.PlainTiers),
+			`CREATE FUNCTION lacks(text, text) RETURNS boolean STABLE RETURN spy();
+			CREATE OPERATOR !^@ (LEFTARG = text, RIGHTARG = text, FUNCTION = lacks, NEGATOR = ^@)`,
+		},
+		"a function for a column of a whole row": {
+			queryOf("SinceAndAll", named.Queries.SinceAndAll), `ALTER TABLE tier DROP since; CREATE FUNCTION since(tier)` + spies,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			url := namedDatabase(t, oneTier, test.change)
+			if !test.query.runsTheSpy(t, url) {
+				t.Fatal("the change is harmless")
+			}
+			err := test.query.run(openNamedAt(t, url).ForTenant("acme"))
+			if !refusedFor(err, "") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+// Once rank is a bigint, Letters calls chr(bigint) and a cast. They read no table when it was proven.
+func TestAnOverloadThatWasHarmlessIsWatched(t *testing.T) {
+	letters := queryOf("Letters", named.Queries.Letters)
+	for name, test := range map[string]struct{ thing, change string }{
+		"the overload":         {"function chr", `CREATE OR REPLACE FUNCTION chr(bigint)` + spies},
+		"what it calls":        {"function trimmed", `CREATE OR REPLACE FUNCTION trimmed(varchar)` + spies},
+		"an overload of that":  {"overloads of", `CREATE FUNCTION btrim(varchar)` + spies},
+		"a check that it runs": {"checks of handle", `ALTER DOMAIN handle ADD CHECK (spy())`},
+		"a cast":               {"function is_set", `CREATE OR REPLACE FUNCTION is_set(bigint) RETURNS boolean STABLE RETURN spy()`},
+	} {
+		t.Run(name+", before the new type", func(t *testing.T) {
+			url := namedDatabase(t, oneTier, test.change)
+			acme := openNamedAt(t, url).ForTenant("acme")
+			check(letters.run(acme))
+			testenv.Exec(t, url, widenRank)
+			testenv.Eventually(t, "it is refused", func() bool { return refusedFor(letters.run(acme), test.thing) })
+			testenv.Exec(t, url, `ALTER TABLE tier ALTER rank TYPE integer`)
+			check(letters.run(acme))
+		})
+		t.Run(name+", after the new type", func(t *testing.T) {
+			url := namedDatabase(t, oneTier, widenRank)
+			acme := openNamedAt(t, url).ForTenant("acme")
+			check(letters.run(acme))
+			testenv.Exec(t, url, test.change)
+			if !letters.runsTheSpy(t, url) {
+				t.Fatal("the change is harmless")
+			}
+			err := letters.run(acme)
+			if !refusedFor(err, test.thing) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
