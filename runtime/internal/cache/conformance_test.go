@@ -106,7 +106,11 @@ func onlyOldFencesAreSuspected(w *world) {
 	old := young[:8] + cache.Writer(binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(-time.Minute).UnixMilli())))
 	w.do(young.Fence([]string{w.key()}), old.Fence([]string{w.seed()}))
 	w.expect(c, cache.Uncacheable, "")
-	found := c.Suspects.RemoveAll()
+	elsewhere := c.Suspects.Remove(^cache.StripesOf([]string{w.key(), w.seed()}))
+	if len(elsewhere) != 0 {
+		w.Errorf("the suspects in other stripes are %q", elsewhere)
+	}
+	found := c.Suspects.Remove(cache.AllStripes)
 	if !slices.Equal(found[old], []string{w.seed()}) || found[young] != nil && young.Age() < time.Second {
 		w.Errorf("the suspects are %q", found)
 	}

@@ -14,7 +14,7 @@ const (
 )
 
 // Suspects are the fences that no writer may release: old ones that readers have
-// met, and our own whose transactions were not known to have ended.
+// met, and our own that could not be released at once.
 type Suspects struct {
 	mu     sync.Mutex
 	fences map[suspect]bool
@@ -50,14 +50,16 @@ func (s *Suspects) add(w Writer, keys []string, limit int) {
 	}
 }
 
-// RemoveAll empties s, and returns the keys that each writer had fenced.
-func (s *Suspects) RemoveAll() map[Writer][]string {
+// Remove takes out the fences that are in stripes, and returns their keys by writer.
+func (s *Suspects) Remove(stripes StripeSet) map[Writer][]string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	byWriter := map[Writer][]string{}
 	for f := range s.fences {
-		byWriter[f.writer] = append(byWriter[f.writer], f.key)
+		if stripes.Has(StripeOf(f.key)) {
+			byWriter[f.writer] = append(byWriter[f.writer], f.key)
+			delete(s.fences, f)
+		}
 	}
-	s.fences = nil
 	return byWriter
 }

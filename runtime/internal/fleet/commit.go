@@ -95,15 +95,15 @@ func (c *Committer) release(ctx context.Context, f *commitState, set *Changeset,
 	}
 	// Redis may have evicted a fence, so this is treated as a write that had none.
 	if !f.journalled {
-		outcome.xid = c.journalAfterCommit(ctx, set.Changes)
+		outcome.xid = c.journalAfterCommit(ctx, f, set.Changes)
 	}
 	outcome.unfenced = cache.StripesOf(f.keys)
 	c.distrust(outcome.unfenced)
 }
 
-// releaseLater leaves the fences of a transaction that may still be running to the heartbeat,
-// which releases them when PostgreSQL says that it has ended. To release them now would let a
-// reader cache the old row.
+// releaseLater leaves fences to the heartbeat, which releases them once Redis is in use and
+// PostgreSQL says that their transaction has ended. To release them while it may still be running
+// would let a reader cache the old row.
 func (c *Committer) releaseLater(f *commitState) {
 	fencedStripes := cache.AllStripes &^ f.unfenced
 	c.backend.Cache.Suspects.Add(f.writer, fencedStripes.Keep(f.keys))
@@ -153,15 +153,16 @@ func (c *Committer) fence(ctx context.Context, set *Changeset) commitState {
 }
 
 // journalAfterCommit appends changes that have been committed to the journal, in a new transaction, and
-// returns its id.
-func (c *Committer) journalAfterCommit(ctx context.Context, changes []reach.Change) (xid uint64) {
+// returns its id. If that fails, it leaves f to the heartbeat.
+func (c *Committer) journalAfterCommit(ctx context.Context, f *commitState, changes []reach.Change) (xid uint64) {
 	ctx, cancel := context.WithTimeout(ctx, 10*controlTimeout) // the pool is at its busiest as Redis fails
 	defer cancel()
 	b := &pgx.Batch{}
 	queueJournalAppend(b, changes)
 	b.Queue(`SELECT pg_current_xact_id()`).QueryRow(func(row pgx.Row) error { return row.Scan(&xid) })
 	if err := c.conn.Pool.SendBatch(ctx, b).Close(); err != nil {
-		c.backend.Logger.Warn("hotrepo: a write could be neither released nor journalled; its fences stand", "cause", err)
+		c.backend.Logger.Warn("hotrepo: a write could be neither released nor journalled; it will be released when the servers are back", "cause", err)
+		c.releaseLater(f)
 	}
 	return xid
 }

@@ -15,12 +15,11 @@ import (
 const endedSQL = `SELECT pg_visible_in_snapshot($1::text::xid8, pg_current_snapshot())`
 
 // releaseAbandoned releases the fences that no writer will: old ones that readers have met, and
-// those of releaseLater. It keeps for the next beat any whose transactions have yet to end.
+// those of releaseLater. It keeps for the next beat any whose transactions have yet to end,
+// or whose servers are out of use.
 func (c *Committer) releaseAbandoned(ctx context.Context) error {
-	if c.backend.Trust.inUse() == 0 {
-		return nil
-	}
-	fences := c.backend.Cache.Suspects.RemoveAll()
+	inUse := c.backend.Trust.inUse()
+	fences := c.backend.Cache.Suspects.Remove(inUse)
 	if len(fences) == 0 {
 		return nil
 	}
@@ -41,8 +40,7 @@ func (c *Committer) releaseAbandoned(ctx context.Context) error {
 		ended = nil
 	}
 	for _, w := range ended {
-		// A server that is out of use keeps its fences until a reader meets them again.
-		_, err = c.backend.sendWriterOps(ctx, c.backend.Trust.inUse(), w.ReleaseAbandoned(fences[w]))
+		_, err = c.backend.sendWriterOps(ctx, inUse, w.ReleaseAbandoned(fences[w]))
 		if err != nil {
 			break
 		}

@@ -79,3 +79,26 @@ func TestUnreleasedJoinedWriteIsJournalledOnce(t *testing.T) {
 		t.Errorf("the journal has %d rows, want 1; Redis was lost: %t", n, lost)
 	}
 }
+
+// The write can be neither released nor journalled, and no fence is left for a reader to meet.
+func TestWriteThatLosesItsFenceAndBothServers(t *testing.T) {
+	w := newWorld(t)
+	toRedis := testenv.Proxy(t, w.redis.Addr())
+	client := w.client(w.redis.Addr())
+	reader := w.open()
+	var armed atomic.Bool
+	writer := w.openOn(w.tracedPool(4, func(_ context.Context, sql string) {
+		if sql == "commit" && armed.Swap(false) {
+			w.check(client.Del(t.Context(), append(client.Keys(t.Context(), "*:item:row:1").Val(), "none")...).Err())
+			w.warm(func(ctx context.Context) { must(reader.Item.GetByID(ctx, 1)) })
+			toRedis.Cut()
+			w.exec(`ALTER TABLE hotrepo_journal ADD CHECK (false) NOT VALID`)
+		}
+	}), w.client(toRedis.Addr()))
+	w.warmAll(writer)
+	armed.Store(true)
+	w.check(writer.Tx(t.Context(), func(tx *current.Tx) error { return rename(t.Context(), tx.Item, "new") }))
+
+	toRedis.Restore()
+	testenv.Eventually(t, "the reader sees the write", func() bool { return must(reader.Item.GetByID(t.Context(), 1)).Name == "new" })
+}
