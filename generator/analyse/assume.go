@@ -28,7 +28,7 @@ func (a *analysis) assume(d description) {
 		assumed = append(assumed, a.cacheAssumptions(d)...)
 	}
 	order := func(x, y model.Assumption) int {
-		return cmp.Or(cmp.Compare(x.String(), y.String()), slices.Compare(x.Only, y.Only))
+		return cmp.Or(cmp.Compare(x.String(), y.String()), slices.Compare(x.Only, y.Only), slices.Compare(x.Calls, y.Calls))
 	}
 	// Of two that are about one thing, the one that always counts as a premise comes first and is kept.
 	slices.SortStableFunc(assumed, order)
@@ -146,10 +146,22 @@ func (a *analysis) overloads(d description) []model.Assumption {
 		names["::"] = true // casts have no name
 	}
 	return []model.Assumption{{
-		Kind: model.AssumedOverloads,
-		Name: strings.Join(slices.Sorted(maps.Keys(names)), " "),
-		Only: types,
+		Kind:  model.AssumedOverloads,
+		Name:  strings.Join(slices.Sorted(maps.Keys(names)), " "),
+		Only:  types,
+		Bases: a.bases(),
 	}}
+}
+
+// bases returns the [model.Assumption.Bases] of the query's types.
+func (a *analysis) bases() (bases []string) {
+	for t := range a.handled {
+		base := cmp.Or(t.Base, t.Bounds)
+		if t.OID >= firstUserOID && base != 0 {
+			bases = append(bases, t.SQL+" over "+a.typ(base).SQL)
+		}
+	}
+	return sortedSet(bases)
 }
 
 // userTypes returns the names of the user-defined types of the query's values.

@@ -3,7 +3,6 @@ package analyse
 import (
 	"slices"
 
-	"github.com/hotrepo/hotrepo/generator/catalog"
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
@@ -13,47 +12,72 @@ import (
 
 // retypePremises returns a premise for each table and composite type that the query uses, and
 // those that keep harmless the functions to which a new type could lead it.
-func (a *analysis) retypePremises(d description) (premises []model.Assumption) {
-	calls := a.allCalledNames(d)
-	harmless, trial := a.harmlessFunctions(calls)
-	types := sortedSet(slices.Concat(a.userTypes(), trial.userTypes()))
-	hasColumns := false
-	for r, columns := range a.watchedColumns(d) {
-		about := r.assumption(model.AssumedColumns)
-		if columns != nil {
-			hasColumns = true
-			about.Only = columns
-			about.Calls = calls
-			about.Types = types
-			about.Harmless = harmless
-		}
-		premises = append(premises, about)
+func (a *analysis) retypePremises(d description) []model.Assumption {
+	callable := model.Assumption{Calls: a.allCalledNames(d)}
+	trial := a.trial()
+	callable.Harmless = trial.tryHarmless(a.overloadsOf(callable.Calls))
+	for _, part := range append(a.withFillingQueries(), trial.analysis) {
+		callable.Types = sortedSet(append(callable.Types, part.userTypes()...))
 	}
-	if !hasColumns || harmless == nil {
+	// Casts are tried last, since one gives a value only of a type that something else asks for.
+	callable.Harmless = sortedSet(append(callable.Harmless, trial.tryHarmless(a.castFunctions())...))
+
+	premises := a.columnPremises(d, callable)
+	hasColumns := slices.ContainsFunc(premises, func(about model.Assumption) bool { return about.Only != nil })
+	if !hasColumns {
 		return premises
 	}
-	for _, about := range trial.codePremises(description{}) {
+	var noQuery description
+	callable.Calls = trial.allCalledNames(noQuery)
+	for _, about := range slices.Concat(trial.codePremises(noQuery), trial.columnPremises(noQuery, callable)) {
 		about.IfRetyped = true
 		premises = append(premises, about)
 	}
 	return premises
 }
 
-// watchedColumns returns the [model.Assumption.Only] of each table and composite type that the query uses.
+// columnPremises returns a premise for each table and composite type that a uses. They take their
+// Calls, Types and Harmless from callable.
+func (a *analysis) columnPremises(d description, callable model.Assumption) (premises []model.Assumption) {
+	for r, columns := range a.watchedColumns(d) {
+		about := r.assumption(model.AssumedColumns)
+		if columns != nil {
+			about.Only = sortedSet(columns)
+			about.Calls = callable.Calls
+			about.Types = callable.Types
+			about.Harmless = callable.Harmless
+		}
+		premises = append(premises, about)
+	}
+	return premises
+}
+
+// watchedColumns returns the columns that matter of each table and composite type that the query uses.
 func (a *analysis) watchedColumns(d description) map[*relation][]string {
 	watched := map[*relation][]string{}
-	for r := range a.uses {
-		if !r.isView() && r.OID >= firstUserOID {
-			watched[r] = a.typedColumns(r, a.usesNewColumns(r, a.texts(d)))
+	for _, part := range a.withFillingQueries() {
+		for r := range a.uses {
+			if !r.isView() && r.OID >= firstUserOID {
+				watched[r] = append(watched[r], part.typedColumns(r, part.usesNewColumns(r, a.texts(d)))...)
+			}
 		}
-	}
-	for t := range a.handled {
-		if t.Fields >= firstUserOID && !a.uses[a.relation(t.Fields)] {
-			r := a.relation(t.Fields)
-			watched[r] = a.typedColumns(r, true)
+		for t := range part.handled {
+			if t.Fields >= firstUserOID {
+				r := a.relation(t.Fields)
+				watched[r] = append(watched[r], part.typedColumns(r, true)...)
+			}
 		}
 	}
 	return watched
+}
+
+// withFillingQueries returns a, and the analysis of each materialized view that it reads.
+func (a *analysis) withFillingQueries() []*analysis {
+	all := []*analysis{a}
+	for _, filler := range a.copies {
+		all = append(all, filler.analysis)
+	}
+	return all
 }
 
 // typedColumns returns the name and the type of each column of r that the query reads or assigns to.
@@ -69,7 +93,6 @@ func (a *analysis) typedColumns(r *relation, usesAll bool) (columns []string) {
 			columns = append(columns, c.Name+" "+a.typ(c.Type).SQL)
 		}
 	}
-	slices.Sort(columns)
 	return columns
 }
 
@@ -93,56 +116,4 @@ func (a *analysis) allCalledNames(d description) (names []string) {
 		names = append(names, a.calledNames(n)...)
 	}
 	return sortedSet(names)
-}
-
-// harmlessFunctions returns the signatures of the user's functions that read no table, among those
-// that a query with the given calls could come to run. It also returns an analysis of calling them all.
-func (a *analysis) harmlessFunctions(calls []string) (signatures []string, trial *analysis) {
-	trial = a.blank()
-	for _, oid := range a.overloadsOf(calls) {
-		f := a.function(oid)
-		if f.Extension == "" && a.isHarmless(f) {
-			signatures = append(signatures, f.Identity)
-			trial.try(f)
-		}
-	}
-	return sortedSet(signatures), trial
-}
-
-// isHarmless reports whether f reads no table, and would not whatever type a column or a field is given.
-func (a *analysis) isHarmless(f *function) bool {
-	alone := a.blank()
-	alone.try(f)
-	for t := range alone.handled {
-		if t.Fields >= firstUserOID {
-			return false
-		}
-	}
-	return len(alone.uses) == 0 && len(alone.unseen) == 0
-}
-
-// try records all that may run if a query comes to call f, by its name or through an operator.
-func (a *analysis) try(f *function) {
-	l := &level{analysis: a}
-	l.call(f.OID, nil)
-	for _, operator := range f.Operators {
-		l.callOperator(operator, nil)
-	}
-	for _, input := range f.Inputs {
-		l.followUses(input)
-		l.followChecks(input)
-	}
-}
-
-// overloadsOf returns the user's functions that have one of names or serve an operator that does, and those of casts.
-func (db *database) overloadsOf(names []string) (oids []uint32) {
-	if db.err != nil {
-		return nil
-	}
-	oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn, `SELECT ARRAY(
-	SELECT p.oid FROM pg_proc AS p JOIN pg_namespace AS n ON n.oid = pronamespace
-	WHERE p.oid >= 16384 AND (proname = ANY ($1::text[]) AND pg_function_is_visible(p.oid) OR nspname || '.' || proname = ANY ($1)
-		OR p.oid IN (SELECT oprcode FROM pg_operator WHERE oprname = ANY ($1) UNION SELECT castfunc FROM pg_cast))
-	ORDER BY p.oid::regprocedure::text)`, names)
-	return oids
 }

@@ -168,7 +168,7 @@ func TestColumnsWhoseTypesAreWatched(t *testing.T) {
 		SELECT name FROM named => usr name character varying [] []
 		SELECT to_json(m) FROM memo m WHERE org = @tenant => memo *, author bigint, id bigint, org integer, reader bigint [= to_json] []
 		/* exec */ INSERT INTO member (id, org, name) VALUES (1, @tenant, '') ON CONFLICT (org, name) DO UPDATE SET id = excluded.id => member id bigint, name text, org integer [] []
-		/* exec */ UPDATE member SET name = name_of(1) WHERE org = @tenant => member name text, org integer [= name_of] []; usr id bigint, name character varying [= name_of] []
+		/* exec */ UPDATE member SET name = name_of(1) WHERE org = @tenant => member name text, org integer [= name_of] [name_of(bigint)]; usr id bigint, name character varying [= name_of] [name_of(bigint)]
 	`)
 }
 

@@ -13,9 +13,11 @@ type Assumption struct {
 	// For overloads, it has the user-defined types that their arguments may have. For
 	// [AssumedColumns], it has each column's name, a space and its type.
 	Only []string
+	// For overloads, Bases says what each domain and range among those types is made of, as in "price over numeric".
+	Bases []string
 	// For AssumedColumns, Calls has the names of the functions and operators that the query calls, and
 	// Types those of the user-defined types of its values. Harmless has the signatures of the user's
-	// functions that it could come to call, and that read no table.
+	// functions that it could come to call, and that read no table unless it calls them already.
 	Calls, Types, Harmless []string
 
 	Digest string // of the definition
@@ -50,7 +52,7 @@ const AllColumns = "*"
 
 // HasSameSubject reports whether one reading of the catalog serves both a and b.
 func (a Assumption) HasSameSubject(b Assumption) bool {
-	return a.String() == b.String() && slices.Equal(a.Only, b.Only) &&
+	return a.String() == b.String() && slices.Equal(a.Only, b.Only) && slices.Equal(a.Bases, b.Bases) &&
 		slices.Equal(a.Calls, b.Calls) && slices.Equal(a.Types, b.Types) && slices.Equal(a.Harmless, b.Harmless)
 }
 

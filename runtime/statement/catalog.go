@@ -30,11 +30,8 @@ type Definition struct {
 	Digest string
 	// Revision is this database's own. It changes when the subject is defined again, even as it was before.
 	Revision string
-}
-
-// ShowsNewType reports whether d, as the definition of a's subject, has a column with another type than the query's analysis saw.
-func (d Definition) ShowsNewType(a model.Assumption) bool {
-	return a.Kind == model.AssumedColumns && d.Revision != ""
+	// Retyped is true if the assumption is [model.AssumedColumns], and one of those is new or has a new type.
+	Retyped bool
 }
 
 // QueueDefinitions adds to a transaction's batch the statements that give found an element for

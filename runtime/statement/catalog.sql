@@ -11,18 +11,21 @@ WITH uncompiled AS MATERIALIZED ( -- the functions in SQL or the like
     UNION ALL
     -- The negators and commutators of a user's own operator belong to the assumption about its function.
     SELECT other.oid, own.xmin, 'substitute ', other.oprcode, array_remove(ARRAY[other.oprleft, other.oprright], 0)
-    FROM pg_operator AS other JOIN pg_operator AS own ON other.oid IN (own.oprnegate, own.oprcom)
-    WHERE other.oid >= 16384 AND other.oprcode IN (TABLE uncompiled) AND (own.oprcode NOT IN (TABLE uncompiled)
-        OR EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = own.oprcode AND deptype = 'e'))
+    FROM (SELECT * FROM pg_operator WHERE oid >= 16384 AND oprcode IN (TABLE uncompiled) OFFSET 0) AS other -- filtered first, as the join is slow
+    JOIN pg_operator AS own ON other.oid IN (own.oprnegate, own.oprcom)
+    WHERE own.oprcode NOT IN (TABLE uncompiled)
+        OR EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = own.oprcode AND deptype = 'e')
 )
 SELECT coalesce(jsonb_agg(jsonb_build_object(
     'Revision', coalesce(found.revision, ''),
+    'Retyped', used.retyped,
     'Digest', CASE WHEN $2::boolean OR found.locks IS NOT TRUE THEN left(encode(sha256(convert_to(coalesce(found.definition::text, ''), 'UTF8')), 'hex'), 16) END
 ) ORDER BY place), '[]')::text
-FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb) AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Calls" text[], "Types" name[], "Harmless" text[]))
-    WITH ORDINALITY AS assumed (kind, space, name, only_these, calls, other_types, harmless, place)
+FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb)
+        AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Bases" text[], "Calls" text[], "Types" name[], "Harmless" text[]))
+    WITH ORDINALITY AS assumed (kind, space, name, only_these, bases, calls, other_types, harmless, place)
 LEFT JOIN LATERAL (
-    SELECT oid, relkind, relpersistence, relrowsecurity FROM pg_class
+    SELECT oid, reltype, relkind, relpersistence, relrowsecurity FROM pg_class
     WHERE kind NOT IN ('function', 'overloads of', 'checks of') AND relname = assumed.name::name
         AND CASE space WHEN '' THEN pg_table_is_visible(oid) ELSE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END
 ) AS c ON true
@@ -36,10 +39,10 @@ CROSS JOIN LATERAL ( -- the types that the assumption is about: for columns, onl
             AND EXISTS (SELECT FROM unnest(only_these) AS listed WHERE listed = '*' OR starts_with(listed, attname || ' '))
             AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these))
         ELSE '{}' END AS types,
-        -- A check runs only for a value that the query makes, so one that comes with an added column cannot.
-        kind = 'checks of' OR kind = 'columns of' AND EXISTS (
+        -- It is false if columns have only been added. No expression names those, and the query makes no value of their types.
+        kind = 'columns of' AND EXISTS (
             SELECT FROM unnest(only_these) AS listed JOIN pg_attribute ON attrelid = c.oid AND starts_with(listed, attname || ' ')
-            WHERE attname || ' ' || format_type(atttypid, -1) <> ALL (only_these)) AS may_run_checks
+            WHERE attname || ' ' || format_type(atttypid, -1) <> ALL (only_these)) AS altered
     OFFSET 0
 ) AS outermost
 CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those types with their arrays and the types within them
@@ -56,11 +59,14 @@ CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those 
     OFFSET 0
 ) AS used
 CROSS JOIN LATERAL ( -- the user-defined types of which it may have values
-    -- A column's new type can change that of any expression, and PostgreSQL casts to some types unasked.
-    SELECT used.types || CASE WHEN used.retyped THEN ARRAY(
-        SELECT unnest(ARRAY[oid, typarray]) FROM pg_type
-        WHERE oid >= 16384 AND (typname = ANY (other_types) OR typtype IN ('b', 'd') AND typarray <> 0
-            OR oid IN (SELECT casttarget FROM pg_cast WHERE castcontext = 'i'))) END AS types
+    -- A column's new type can change that of any expression, so the query's other types count too.
+    SELECT used.types || CASE WHEN outermost.altered THEN ARRAY(
+            SELECT unnest(ARRAY[oid, typarray]) FROM pg_type WHERE typname = ANY (other_types)) END AS types,
+        -- An overload may also take these: domains and others to which PostgreSQL casts unasked, and what extensions' functions give.
+        CASE WHEN outermost.altered THEN ARRAY(
+            SELECT unnest(ARRAY[oid, typarray]) FROM pg_type
+            WHERE oid >= 16384 AND (typtype = 'd' OR typtype = 'b' AND typcategory <> 'A'
+                OR oid IN (SELECT casttarget FROM pg_cast WHERE castcontext = 'i'))) END AS argument_types
     OFFSET 0
 ) AS possible
 LEFT JOIN LATERAL (
@@ -142,14 +148,17 @@ LEFT JOIN LATERAL (
         SELECT c.oid, NULL, 'lost ' || listed, false FROM unnest(only_these) AS listed
         WHERE kind = 'columns of' AND listed <> '*'
             AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(listed, attname || ' '))
-            AND ('*' <> ALL (only_these) OR EXISTS (SELECT FROM pg_proc WHERE oid >= 16384 AND pronargs > 0 AND starts_with(listed, proname || ' ')))
-        UNION ALL
-        SELECT c.oid, NULL, 'retyped', true WHERE used.retyped -- see Definition.ShowsNewType
+            AND ('*' <> ALL (only_these) OR EXISTS ( -- a whole row can do without it
+                SELECT FROM pg_proc AS p JOIN pg_type AS t ON t.oid = proargtypes[0]
+                WHERE p.oid >= 16384 AND starts_with(listed, proname || ' ') AND (c.reltype IN (t.oid, typbasetype) OR typtype = 'p')))
         UNION ALL
         -- A domain or a range can be made again over another type, and keep its name.
-        SELECT DISTINCT 0, NULL::xid, typname || ' over ' || coalesce(rngsubtype, typbasetype)::regtype, false
-        FROM pg_type AS t LEFT JOIN pg_range ON t.oid IN (rngtypid, rngmultitypid)
+        SELECT t.oid, NULL, made.prefix || made.base, false
+        FROM pg_type AS t LEFT JOIN pg_range ON t.oid IN (rngtypid, rngmultitypid),
+            LATERAL (SELECT format_type(t.oid, -1) || ' over ', format_type(coalesce(rngsubtype, typbasetype), -1)) AS made (prefix, base)
         WHERE kind = 'overloads of' AND t.oid = ANY (outermost.types) AND typtype IN ('d', 'r', 'm')
+            AND made.prefix || made.base <> ALL (coalesce(bases, '{}'))
+            AND (pg_type_is_visible(t.oid) OR EXISTS (SELECT FROM unnest(bases) AS listed WHERE starts_with(listed, made.prefix)))
         UNION ALL
         -- An overload reads no table if it is immutable, and is compiled or an extension's. Every aggregate claims the first two.
         SELECT overload.oid, overload.version, overload.signature,
@@ -182,13 +191,14 @@ LEFT JOIN LATERAL (
         LATERAL (SELECT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')) AS extension (in_extension),
         LATERAL ( -- whether the query has values for it; it may have those of any built-in type
             SELECT NOT EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type <> ALL (possible.types))
-                OR EXISTS (SELECT FROM unnest(deciding) AS type WHERE type < 16384 OR type = ANY (possible.types))) AS fit (callable)
+                OR EXISTS (SELECT FROM unnest(deciding) AS type WHERE type < 16384 OR type = ANY (possible.types || possible.argument_types))) AS fit (callable)
         WHERE (kind = 'overloads of' OR used.retyped) AND CASE
             WHEN kind = 'overloads of' THEN callable
             WHEN p.oid::regprocedure::text = ANY (harmless) THEN false
             -- It takes a user-defined type that is new to a column.
             WHEN EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type = ANY (used.types)) THEN true
-            ELSE callable AND NOT in_extension -- it may have been there all along
+            -- It may have been there all along.
+            ELSE callable AND NOT in_extension AND (outermost.altered OR arguments && used.types)
             END
         UNION ALL
         -- A check reads no table if its tree has only the nodes listed here, calls only compiled, immutable
@@ -207,7 +217,7 @@ LEFT JOIN LATERAL (
                 JOIN pg_proc AS p ON p.oid = called[1]::oid JOIN pg_language AS l ON l.oid = prolang
                 WHERE NOT (provolatile = 'i' AND lanname IN ('c', 'internal'))))
         FROM pg_constraint
-        WHERE outermost.may_run_checks AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (used.types)
+        WHERE (kind = 'checks of' OR outermost.altered) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (used.types)
     ) AS risk (oid, version, signature, reads_no_table)
     WHERE kind IN ('overloads of', 'checks of', 'columns of')
     HAVING count(*) > 0

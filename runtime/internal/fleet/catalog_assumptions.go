@@ -25,11 +25,12 @@ type QueryAssumptions struct {
 	version   atomic.Pointer[string] // nil while it may not be cached
 
 	// Only the watcher's task uses the rest.
-	seen    []statement.Definition // by the last reading without locks
-	judged  bool                   // it has been judged since seen changed
-	tried   time.Duration          // when judgeWithLocks was last called
-	spoiled string                 // the last version under which results of another catalog may have been stored
-	warning string                 // what the log was last told
+	indexesIfRetyped []int                  // of the proof's other premises
+	seen             []statement.Definition // by the last reading without locks
+	judged           bool                   // it has been judged since seen changed
+	tried            time.Duration          // when judgeWithLocks was last called
+	spoiled          string                 // the last version under which results of another catalog may have been stored
+	warning          string                 // what the log was last told
 }
 
 // Version reports whether q may be cached, and returns a part of the names of its results.
@@ -49,12 +50,9 @@ func (q *QueryAssumptions) Version() (string, bool) {
 
 // compare takes a reading of all the watcher's assumptions, and reports whether q cannot be judged without locks.
 func (q *QueryAssumptions) compare(ctx context.Context, all []statement.Definition) (needsLocks bool) {
-	found := make([]statement.Definition, len(q.indexes))
-	for i, index := range q.indexes {
-		found[i] = all[index]
-	}
+	found := pick(all, q.indexes)
 	if q.proof != nil {
-		q.proof.notePoll(q.assumed, found)
+		q.proof.notePoll(q.assumed, found, pick(all, q.indexesIfRetyped))
 	}
 	if !q.cacheable {
 		return false
@@ -75,6 +73,14 @@ func (q *QueryAssumptions) compare(ctx context.Context, all []statement.Definiti
 	}
 	q.judge(ctx, found)
 	return false
+}
+
+func pick(all []statement.Definition, indexes []int) []statement.Definition {
+	picked := make([]statement.Definition, len(indexes))
+	for i, index := range indexes {
+		picked[i] = all[index]
+	}
+	return picked
 }
 
 func (q *QueryAssumptions) judgeWithLocks(ctx context.Context) {

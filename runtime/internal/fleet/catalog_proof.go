@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
@@ -20,12 +18,14 @@ import (
 
 var errProofUnchecked = errors.New("it is refused until the catalog can be read, as that alone says whether it keeps tenants apart")
 
-// A query whose premises are all polledPremises is checked each second by the watcher, and not on each call.
+// A query whose premises are all polledPremises is checked each second by the watcher, which spares its calls that.
 var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks, model.AssumedColumns}
 
 // A tenantProof follows the premises of the proof that a query keeps tenants apart. A cache that
 // is in doubt can fall back on PostgreSQL, but that would not help here, so the query is refused.
 type tenantProof struct {
+	always    premises
+	ifRetyped premises // see [model.Assumption.IfRetyped]
 	// perCall is true if a premise can change what the very next run reads, as a view's definition can.
 	perCall bool
 	// polled is the watcher's verdict, which is a nil error if the proof holds. It is nil while each call is checked.
@@ -34,14 +34,6 @@ type tenantProof struct {
 	turn      chan struct{} // a lock on the rest, which only checks per call use
 	checkedAt time.Duration // when the reading behind verdict began
 	verdict   error
-	always    premises
-	ifRetyped premises // see [model.Assumption.IfRetyped]
-}
-
-// premises are some of those of a proof.
-type premises struct {
-	assumed  []model.Assumption
-	accepted []statement.Definition // the last reading in which they held
 }
 
 // newTenantProof returns nil for a query that has no premises.
@@ -68,10 +60,10 @@ func newTenantProof(spec *model.QuerySpec) *tenantProof {
 
 func (p *tenantProof) mayCheckEachCall() bool { return p.perCall || p.ifRetyped.assumed != nil }
 
-// notePoll takes the watcher's reading of the query's assumptions.
-func (p *tenantProof) notePoll(assumed []model.Assumption, found []statement.Definition) {
-	mayCallOtherFunctions := p.ifRetyped.assumed != nil && isRetyped(assumed, found)
-	if p.perCall || mayCallOtherFunctions {
+// notePoll takes the watcher's reading of the query's assumptions, and of the premises that count if
+// it is retyped. Those may need locks, so calls check them until they hold as the watcher finds them.
+func (p *tenantProof) notePoll(assumed []model.Assumption, found, foundIfRetyped []statement.Definition) {
+	if p.perCall || isRetyped(found) && !p.ifRetyped.heldAs(foundIfRetyped) {
 		p.polled.Store(nil)
 		return
 	}
@@ -79,13 +71,8 @@ func (p *tenantProof) notePoll(assumed []model.Assumption, found []statement.Def
 }
 
 // isRetyped reports whether a column that the query uses has a new type.
-func isRetyped(assumed []model.Assumption, found []statement.Definition) bool {
-	for i, a := range assumed {
-		if found[i].ShowsNewType(a) {
-			return true
-		}
-	}
-	return false
+func isRetyped(found []statement.Definition) bool {
+	return slices.ContainsFunc(found, func(d statement.Definition) bool { return d.Retyped })
 }
 
 // ConfirmTenants returns an error unless the proof that q keeps tenants apart still holds. It must
@@ -140,64 +127,9 @@ func mayTellOfRows(err error) bool {
 }
 
 func (p *tenantProof) check(ctx context.Context, conn *controlConn) error {
-	err := p.always.check(ctx, conn)
-	if err != nil {
-		return err
+	found, err := p.always.check(ctx, conn)
+	if err == nil && isRetyped(found) && p.ifRetyped.assumed != nil {
+		_, err = p.ifRetyped.check(ctx, conn)
 	}
-	if p.ifRetyped.assumed != nil && isRetyped(p.always.assumed, p.always.accepted) {
-		return p.ifRetyped.check(ctx, conn)
-	}
-	return nil
-}
-
-// check reads the premises. It spells out views and functions, which takes locks, only if they have been defined again.
-func (p *premises) check(ctx context.Context, conn *controlConn) error {
-	found, err := p.read(ctx, conn, false)
-	if err != nil {
-		return err
-	}
-	unchanged := func(now, before statement.Definition) bool {
-		return now.Revision == before.Revision && (now.Digest == "" || now.Digest == before.Digest)
-	}
-	if slices.EqualFunc(found, p.accepted, unchanged) {
-		return nil
-	}
-	found, err = p.read(ctx, conn, true)
-	if err != nil {
-		return err
-	}
-	err = judgePremises(p.assumed, found)
-	if err != nil {
-		return err
-	}
-	p.accepted = found
-	return nil
-}
-
-func (p *premises) read(ctx context.Context, conn *controlConn, locking bool) (found []statement.Definition, _ error) {
-	err := conn.Send(ctx, catalogTimeout, func(b *pgx.Batch) { statement.QueueDefinitions(b, p.assumed, locking, &found) })
-	if err != nil {
-		return nil, fmt.Errorf("%w: %s", errProofUnchecked, err.Error())
-	}
-	return found, nil
-}
-
-// judgePremises returns the error with which a query is refused, or nil if each premise among assumed is as found.
-func judgePremises(assumed []model.Assumption, found []statement.Definition) error {
-	var changed []string
-	for i, a := range assumed {
-		if a.Premise && found[i].Digest != a.Digest {
-			changed = append(changed, "the "+a.String())
-		}
-	}
-	if changed == nil {
-		return nil
-	}
-	return fmt.Errorf("it is refused, as it may no longer keep tenants apart: %s", disagreement(changed))
-}
-
-// disagreement says that the things named have changed, and what to do.
-func disagreement(changed []string) string {
-	return "the database and this build's hotrepo.lock disagree on " + strings.Join(changed, " and ") +
-		"; finish the migration, or deploy what `hotrepo generate --db URL` writes"
+	return err
 }

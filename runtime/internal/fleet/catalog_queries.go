@@ -48,12 +48,21 @@ func (w *CatalogWatcher) watch(q *QueryAssumptions) {
 		return
 	}
 	w.watched = append(w.watched, q)
-	for _, a := range q.assumed {
+	q.indexes = w.indexesOf(q.assumed)
+	if q.proof != nil {
+		q.indexesIfRetyped = w.indexesOf(q.proof.ifRetyped.assumed)
+	}
+}
+
+// indexesOf returns where each of assumed is among the watcher's assumptions, to which it adds any that are new.
+func (w *CatalogWatcher) indexesOf(assumed []model.Assumption) (indexes []int) {
+	for _, a := range assumed {
 		if !slices.ContainsFunc(w.assumed, a.HasSameSubject) {
 			w.assumed = append(w.assumed, a)
 		}
-		q.indexes = append(q.indexes, slices.IndexFunc(w.assumed, a.HasSameSubject))
+		indexes = append(indexes, slices.IndexFunc(w.assumed, a.HasSameSubject))
 	}
+	return indexes
 }
 
 // checkQueries reads the catalog without locks, and then judges each query for which it has

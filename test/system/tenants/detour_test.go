@@ -40,6 +40,7 @@ func (q namedQuery) runsTheSpy(t *testing.T, url string) bool {
 
 func TestADetourIsNoticed(t *testing.T) {
 	const rankAsNumeric = `ALTER TABLE tier ALTER rank TYPE numeric;`
+	const rankAsInterval = `ALTER TABLE tier ALTER rank TYPE interval USING '1 day'`
 	hexed := queryOf("Hexed", named.Queries.Hexed)
 	for name, test := range map[string]struct {
 		query  namedQuery
@@ -50,9 +51,23 @@ func TestADetourIsNoticed(t *testing.T) {
 		"an overload's negator":                   {queryOf("Untied", named.Queries.Untied), widenRank},
 		"a check of an overload's argument":       {queryOf("Repeated", named.Queries.Repeated), widenRank},
 		"a check of the only function's argument": {queryOf("Scores", named.Queries.Scores), `ALTER TYPE score ALTER ATTRIBUTE points TYPE numeric`},
-		"a field's new type":                      {queryOf("Parcels", named.Queries.Parcels), `ALTER TYPE parcel ALTER ATTRIBUTE weight TYPE interval`},
-		"a domain over another type":              {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS interval`},
-		"an overload for a domain":                {hexed, rankAsNumeric + `CREATE DOMAIN amount AS numeric; CREATE FUNCTION to_hex(amount)` + spies},
+		"a row type of a table that is also read": {queryOf("Imported", named.Queries.Imported), rankAsInterval},
+		"a materialized view made again": {
+			queryOf("Ranks", named.Queries.Ranks),
+			`DROP MATERIALIZED VIEW opening; ALTER TABLE zone ALTER id TYPE interval USING '1 day';
+			INSERT INTO zone VALUES ('1 day', 'a'); CREATE MATERIALIZED VIEW opening AS SELECT id FROM zone`,
+		},
+		"a field that a harmless overload reads": {
+			queryOf("Described", named.Queries.Described), widenRank + `ALTER TYPE parcel ALTER ATTRIBUTE weight TYPE interval`,
+		},
+		"an enum that becomes a domain": {
+			queryOf("Graded", named.Queries.Graded),
+			`ALTER TYPE grade RENAME TO former; CREATE DOMAIN grade AS text CHECK (spy());
+			CREATE OPERATOR ## (LEFTARG = text, RIGHTARG = integer, FUNCTION = repeat)`,
+		},
+		"a field's new type":         {queryOf("Parcels", named.Queries.Parcels), `ALTER TYPE parcel ALTER ATTRIBUTE weight TYPE interval`},
+		"a domain over another type": {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS interval`},
+		"an overload for a domain":   {hexed, rankAsNumeric + `CREATE DOMAIN amount AS numeric; CREATE FUNCTION to_hex(amount)` + spies},
 		"an overload behind an implicit cast": {
 			hexed, rankAsNumeric + `CREATE TYPE digit AS ENUM ('1'); CREATE CAST (numeric AS digit) WITH INOUT AS IMPLICIT;
 			CREATE FUNCTION to_hex(digit)` + spies,
@@ -107,10 +122,33 @@ func TestAnOverloadThatWasHarmlessIsWatched(t *testing.T) {
 			if !letters.runsTheSpy(t, url) {
 				t.Fatal("the change is harmless")
 			}
-			err := letters.run(acme)
-			if !refusedFor(err, test.thing) {
-				t.Errorf("got %v", err)
-			}
+			testenv.Eventually(t, "it is refused", func() bool { return refusedFor(letters.run(acme), test.thing) })
 		})
+	}
+}
+
+// Each migration changes a type, or comes near one of those above, and yet leads to nothing unproven.
+func TestNoDetourIsImagined(t *testing.T) {
+	const unrelatedCast = `CREATE TYPE mood AS ENUM ('calm');
+		CREATE FUNCTION to_mood(varchar) RETURNS mood IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN ''calm''; END';
+		CREATE CAST (varchar AS mood) WITH FUNCTION to_mood AS IMPLICIT;`
+	helped := queryOf("Helped", named.Queries.Helped)
+	whole := queryOf("SinceAndAll", named.Queries.SinceAndAll)
+	for name, test := range map[string]struct {
+		query  namedQuery
+		change string
+	}{
+		"an unrelated cast":         {helped, unrelatedCast + widenRank},
+		"an added column":           {whole, unrelatedCast + `ALTER TABLE tier ADD note integer`},
+		"a whole row's helper":      {helped, `ALTER TABLE tier ADD note integer`},
+		"an unused range, dropped":  {helped, widenRank + `DROP TYPE stretch`},
+		"a domain's namesake":       {helped, `CREATE DOMAIN util.slug AS varchar(9)`},
+		"a column like a function":  {whole, `ALTER TABLE tier DROP rank; CREATE FUNCTION rank(text, text) RETURNS text RETURN ''`},
+		"a domain made again alike": {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS integer`},
+	} {
+		err := test.query.run(openNamed(t, oneTier, test.change).ForTenant("acme"))
+		if err != nil {
+			t.Errorf("after %s, got %v", name, err)
+		}
 	}
 }

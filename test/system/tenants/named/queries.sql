@@ -93,3 +93,15 @@ SELECT t.since::text, to_json(t)::text FROM tier t;
 
 -- name: Scores :many
 SELECT is_high((NULL::score).points);
+
+-- name: Imported :many
+SELECT weighed(r.rank) FROM json_populate_recordset(NULL::tier, '[{"id": 1, "rank": 1}]') r JOIN tier t ON t.id = r.id;
+
+-- name: Ranks :many
+SELECT weighed(id) FROM opening;
+
+-- name: Described :many
+SELECT described(rank, NULL) FROM tier;
+
+-- name: Helped :many
+SELECT zone_id('a'), title(t) FROM tier t WHERE rank > 0;

@@ -1,0 +1,78 @@
+package analyse
+
+import (
+	"maps"
+
+	"github.com/hotrepo/hotrepo/generator/catalog"
+)
+
+// A trial is the analysis of calls that a query does not make, and could come to.
+type trial struct {
+	*analysis
+	query *analysis
+}
+
+// trial returns one with no calls yet. It does not follow the bodies of the functions that the
+// query calls already, since the query's own proof covers those.
+func (a *analysis) trial() trial {
+	t := trial{analysis: a.blank(), query: a}
+	maps.Copy(t.entered, a.called)
+	return t
+}
+
+// tryHarmless adds to t those of the functions that read no table, and returns their signatures.
+// It passes over the compiled ones and those of extensions, which the runtime judges by their declarations.
+func (t trial) tryHarmless(oids []uint32) (signatures []string) {
+	for _, oid := range oids {
+		f := t.function(oid)
+		isAggregate := f.Parts != nil
+		if f.Extension != "" || f.isCompiled() && !isAggregate {
+			continue
+		}
+		alone := t.query.trial()
+		alone.try(f)
+		if len(alone.uses) == 0 && len(alone.unseen) == 0 {
+			t.try(f)
+			signatures = append(signatures, f.Identity)
+		}
+	}
+	return signatures
+}
+
+// try records all that may run if the query comes to call f, by its name or through an operator.
+func (t trial) try(f *function) {
+	l := &level{analysis: t.analysis}
+	if !t.query.called[f] {
+		l.call(f.OID, nil)
+	}
+	for _, operator := range f.Operators {
+		l.callOperator(operator, nil)
+	}
+	for _, input := range f.Inputs {
+		l.followUses(input)
+		l.followChecks(input)
+	}
+}
+
+// overloadsOf returns the user's functions that have one of names, or serve an operator that does.
+func (db *database) overloadsOf(names []string) (oids []uint32) {
+	if db.err != nil {
+		return nil
+	}
+	oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn, `SELECT ARRAY(
+	SELECT p.oid FROM pg_proc AS p JOIN pg_namespace AS n ON n.oid = pronamespace
+	WHERE p.oid >= 16384 AND (proname = ANY ($1::text[]) AND pg_function_is_visible(p.oid) OR nspname || '.' || proname = ANY ($1)
+		OR p.oid IN (SELECT oprcode FROM pg_operator WHERE oprname = ANY ($1)))
+	ORDER BY p.oid::regprocedure::text)`, names)
+	return oids
+}
+
+// castFunctions returns the user's functions that serve casts.
+func (db *database) castFunctions() (oids []uint32) {
+	if db.err != nil {
+		return nil
+	}
+	oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn,
+		`SELECT ARRAY(SELECT castfunc FROM pg_cast WHERE castfunc >= 16384 ORDER BY castfunc::regprocedure::text)`)
+	return oids
+}
