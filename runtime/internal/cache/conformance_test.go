@@ -589,25 +589,30 @@ func seedsAreReadBeforeTheClaim(w *world) {
 	w.expectQueries(1)
 }
 
-// refreshing caches row 1 as already due, changes it behind the cache's back,
-// and stalls the refresh that the next read starts.
-func (w *world) refreshing(c *cache.Cache) stall {
+// storeDue caches the wanted entry, and returns once it is due. It is then far from expiring.
+func (w *world) storeDue(c *cache.Cache) {
 	// Only expire_at gives a value that is due soon and yet lives long.
 	var got outcome
-	testenv.Eventually(w, "the row is stored before its moment", func() bool {
+	testenv.Eventually(w, "the entry is stored before its moment", func() bool {
 		soon := time.Now().Add(200 * time.Millisecond).Truncate(time.Second).Add(time.Second)
 		w.policy.ExpireAt = &cache.Daily{Zone: time.FixedZone("", -int(soon.Unix()%86400))}
 		got = w.get(w.Context(), c, w.query)
 		w.policy.ExpireAt = nil
 		inTime := got.RefreshAt <= soon.UnixMilli()
 		if !inTime {
-			w.write(w.key())
+			w.write(got.Key)
 			w.version.Store(0)
 			w.queries.Store(0)
 		}
 		return inTime
 	})
 	testenv.Eventually(w, "the entry is due", func() bool { return !got.Resolved(cache.NowMilli()) })
+}
+
+// refreshing caches row 1 as already due, changes it behind the cache's back,
+// and stalls the refresh that the next read starts.
+func (w *world) refreshing(c *cache.Cache) stall {
+	w.storeDue(c)
 	w.version.Add(1)
 	refresh := w.stall(w.Context(), c)
 	w.check(<-refresh.done, cache.Hit, "1@0")

@@ -410,13 +410,11 @@ func damagedTracedValues(w *world) {
 
 func tracedEntryIsRefreshed(w *world) {
 	f, c := newFamily(w), w.process()
-	f.policy.TTL, f.policy.RefreshAhead = 2*time.Second, time.Hour // it is due after a tenth of its life
-	first := f.get(f.Context(), c, f.query)
-	f.policy = &cache.Policy{Shape: 1, TTL: time.Hour, LockTTL: time.Hour, LockWait: time.Hour}
-	testenv.Eventually(f, "the entry is due", func() bool { return !first.Resolved(cache.NowMilli()) })
-
+	f.storeDue(c)
 	f.pointer.Store(1) // behind the cache's back, so that only a refresh finds the other child
-	testenv.Eventually(f, "the refresh is stored", func() bool { return f.get(f.Context(), c, f.query).Value == "1@0" })
+	f.expect(c, cache.Hit, "0@0")
+	testenv.Eventually(f, "the refresh ends", func() bool { return !c.IsRefreshing(f.wanted().Key) })
+	f.expect(c, cache.Hit, "1@0")
 	f.edit(0)
 	f.expect(c, cache.Hit, "1@0")
 	f.edit(1)
