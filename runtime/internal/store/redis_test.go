@@ -19,6 +19,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/internal/cache"
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 // What a store does with cells is in package cache's conformance suite.
@@ -173,7 +174,7 @@ func TestFrozenServer(t *testing.T) {
 func TestServerStartsLateAndRestarts(t *testing.T) {
 	server := testenv.Redis(t)
 	must(t, server.Kill())
-	f := open(t, dial(t, server.Addr()), hasty)
+	f := open(t, dial(t, server.Addr()), patient)
 	if _, err := f.probe(t.Context()); err == nil || errors.Is(err, ErrUnfit) || !f.Down() {
 		t.Fatalf("the probe got %v, and down is %v", err, f.Down())
 	}
@@ -210,7 +211,21 @@ func TestDeadShardKeepsItsKeys(t *testing.T) {
 }
 
 func TestBusyProcessCausesNoOutage(t *testing.T) {
-	addr := testenv.Redis(t).Addr()
+	lapse.Repeat(t, func() error {
+		// This process is too busy to tell whether Redis was prompt, so Redis's watchdog logs each pause.
+		server := testenv.Redis(t, "--hz", "100", "--watchdog-period", fmt.Sprint(hasty.Milliseconds()))
+		err := callWhileBusy(t, server.Addr())
+		client := closeLater(t, redis.NewClient(&redis.Options{Addr: server.Addr(), ReadTimeout: patient}))
+		must(t, client.Ping(t.Context()).Err()) // a pause is logged only once it has ended
+		if err != nil && strings.Contains(server.Log(), "WATCHDOG TIMER EXPIRED") {
+			return fmt.Errorf("%w, as Redis was paused: %w", lapse.Err, err)
+		}
+		return err
+	})
+}
+
+// callWhileBusy makes a new store's first call and probe, while other goroutines take all the CPU that they can.
+func callWhileBusy(t *testing.T, addr string) error {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	var stop atomic.Bool
 	var hogs sync.WaitGroup
@@ -226,7 +241,7 @@ func TestBusyProcessCausesNoOutage(t *testing.T) {
 	f := open(t, dial(t, addr), hasty)
 	_, applied := f.apply(claim(1)) // it has to dial
 	_, probed := f.probe(t.Context())
-	must(t, errors.Join(applied, probed))
+	return errors.Join(applied, probed)
 }
 
 func TestReadSendWriteJoin(t *testing.T) {
