@@ -31,9 +31,18 @@ func TestFrozenRedis(t *testing.T) {
 func (w *world) freezeAndThaw() error {
 	t := w.T
 	var said log
-	db := w.open(said.option())
+	var db *current.DB
+	var before survey
+	err := w.ofSilentRedis(func() error {
+		db = w.open(said.option())
+		before = w.warmAll(db)
+		return w.compareOutages(&said, 0)
+	})
 	defer db.Close()
-	before := w.warmAll(db)
+	if err != nil {
+		return err
+	}
+
 	w.check(w.redis.Freeze())
 	w.check(rename(t.Context(), db.Item, before.Items[0].Name+"!"))
 	w.expectChanged(db, before)
@@ -41,18 +50,33 @@ func (w *world) freezeAndThaw() error {
 		t.Error("the breaker is closed")
 	}
 	w.check(w.redis.Thaw())
-	w.expectRecovered(db)
-
-	var lines []string
-	testenv.Eventually(t, "the log ends with the recovery", func() bool {
-		lines = regexp.MustCompile(`Redis is (un)?available`).FindAllString(said.String(), -1)
-		return len(lines) > 0 && lines[len(lines)-1] == "Redis is available"
+	return w.ofSilentRedis(func() error {
+		w.expectRecovered(db)
+		return w.compareOutages(&said, 1)
 	})
-	if lines[0] != "Redis is unavailable" || len(slices.Compact(slices.Clone(lines))) != len(lines) {
-		t.Errorf("want each outage and its end logged once, got:\n%s", said.String())
+}
+
+// ofSilentRedis returns f's error, marked as a lapse if Redis was meanwhile so slow that a probe
+// can have failed. A probe has 700 ms for a few round trips, and no option lifts that.
+func (w *world) ofSilentRedis(f func() error) error {
+	client := w.client(w.redis.Addr())
+	return lapse.OfSilence(150*time.Millisecond, func() { client.Ping(w.Context()) }, f)
+}
+
+// compareOutages waits until the log has no outage without an end, and returns an error unless it has want of them.
+func (w *world) compareOutages(said *log, want int) error {
+	const began, ended = "Redis is unavailable", "Redis is available"
+	var lines []string
+	testenv.Eventually(w, "the log ends with the recovery", func() bool {
+		lines = regexp.MustCompile(began+"|"+ended).FindAllString(said.String(), -1)
+		return len(lines) == 0 || lines[len(lines)-1] == ended
+	})
+	outages := len(lines) / 2
+	if !slices.Equal(lines, slices.Repeat([]string{began, ended}, outages)) {
+		w.Errorf("want each outage and its end logged once, got:\n%s", said.String())
 	}
-	if len(lines) != 2 {
-		return fmt.Errorf("%w: Redis was found unavailable %d times, and was frozen once", lapse.Err, len(lines)/2)
+	if outages != want {
+		return fmt.Errorf("the log has %d outages of Redis, want %d", outages, want)
 	}
 	return nil
 }

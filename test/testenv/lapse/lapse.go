@@ -76,24 +76,39 @@ func OfWait(limit time.Duration, f func() error) error {
 
 // OfPause returns f's error, marked if this process's timers were ever late by limit meanwhile.
 func OfPause(limit time.Duration, f func() error) error {
+	longest, err := longestDuring(f, func() {})
+	return mark(err, longest >= limit, "the process was paused")
+}
+
+// OfSilence returns f's error, marked if a server left ping unanswered for limit meanwhile.
+// ping needs a connection of its own. A pause of this process counts too.
+func OfSilence(limit time.Duration, ping func(), f func() error) error {
+	longest, err := longestDuring(f, ping)
+	return mark(err, longest >= limit, "the server was silent")
+}
+
+// longestDuring repeats step while f runs, and returns the longest that it took to come round.
+func longestDuring(f func() error, step func()) (time.Duration, error) {
 	done := make(chan struct{})
 	longest := make(chan time.Duration, 1)
-	go func() { longest <- longestPause(done) }()
+	began := time.Now()
+	go func() { longest <- longestRound(began, step, done) }()
 	err := func() error {
 		defer close(done)
 		return f()
 	}()
-	return mark(err, <-longest >= limit, "the process was paused")
+	return <-longest, err
 }
 
-func longestPause(done <-chan struct{}) (longest time.Duration) {
+func longestRound(began time.Time, step func(), done <-chan struct{}) (longest time.Duration) {
 	for {
-		began := time.Now()
+		step()
 		select {
 		case <-done:
 			return max(longest, time.Since(began))
-		case <-time.After(time.Millisecond):
+		case now := <-time.After(time.Millisecond):
 			longest = max(longest, time.Since(began))
+			began = now
 		}
 	}
 }

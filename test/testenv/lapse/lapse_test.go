@@ -73,6 +73,17 @@ func TestATimelyFailureIsNoLapse(t *testing.T) {
 	})
 }
 
+func TestOnlyASlowPingIsSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for trip, want := range map[time.Duration]bool{time.Second / 2: false, time.Second: true} {
+			err := lapse.OfSilence(time.Second, func() { time.Sleep(trip) }, failAfter(3*time.Second))
+			if errors.Is(err, lapse.Err) != want || !errors.Is(err, errCost) {
+				t.Errorf("with pings of %v, got %v", trip, err)
+			}
+		}
+	})
+}
+
 func failAfter(d time.Duration) func() error {
 	return func() error {
 		time.Sleep(d)
