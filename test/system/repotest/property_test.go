@@ -102,6 +102,13 @@ func (w *world) trial(table string, seed uint64, rounds int) {
 	for range 10 {
 		t.upsert(t.in(w.db.Repositories))
 	}
+	w.whileTrusted(func() error {
+		t.writeAndCheck(rounds)
+		return t.checkHits()
+	})
+}
+
+func (t *trial) writeAndCheck(rounds int) {
 	offset := t.IntN(len(conditions))
 	for round := range rounds {
 		checks := []func(){t.rowCheck(), t.codeCheck()}
@@ -115,10 +122,14 @@ func (w *world) trial(table string, seed uint64, rounds int) {
 			}
 		}
 	}
-	stats := w.db.Stats().Tables[table]
+}
+
+func (t *trial) checkHits() error {
+	stats := t.db.Stats().Tables[t.table]
 	if stats.Rows.HitRate() == 0 || stats.Lookups.HitRate() == 0 || stats.Lists.HitRate() == 0 || stats.Counts.HitRate() == 0 {
-		w.Errorf("some kind of read never came from the cache: %+v", stats)
+		return fmt.Errorf("some kind of read never came from the cache: %+v", stats)
 	}
+	return nil
 }
 
 func (t *trial) in(r Repositories) SampleRepository {
