@@ -11,20 +11,27 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/hotrepo/hotrepo/runtime"
+	"github.com/hotrepo/hotrepo/runtime/model"
 	"github.com/hotrepo/hotrepo/test/system/queries/everyday/sqlc"
 	"github.com/hotrepo/hotrepo/test/testenv"
 	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
-// skewClock sets one database's clock apart from this host's, and so from Redis's.
+// skewClock gives one database a clock that can be stopped, and sets it apart from this host's, and so from Redis's.
+// The replacement of a built-in function counts only where it is inlined, so it can have no subquery of its own.
 const skewClock = `
-	CREATE OR REPLACE FUNCTION pg_catalog.now() RETURNS timestamptz STABLE RETURN transaction_timestamp() + interval '%[1]s';
-	CREATE OR REPLACE FUNCTION pg_catalog.clock_timestamp() RETURNS timestamptz RETURN statement_timestamp() + interval '%[1]s'`
+	CREATE TABLE clock AS SELECT interval '%s' AS skew, NULL::timestamptz AS stopped_at;
+	CREATE FUNCTION stable_time() RETURNS timestamptz STABLE RETURN (SELECT coalesce(stopped_at, transaction_timestamp() + skew) FROM clock);
+	CREATE FUNCTION volatile_time() RETURNS timestamptz RETURN (SELECT coalesce(stopped_at, statement_timestamp() + skew) FROM clock);
+	CREATE OR REPLACE FUNCTION pg_catalog.now() RETURNS timestamptz STABLE RETURN stable_time();
+	CREATE OR REPLACE FUNCTION pg_catalog.clock_timestamp() RETURNS timestamptz RETURN volatile_time()`
 
-// changeAtOneMoment makes rows with which each probe changes its answer after the given number of seconds.
-const changeAtOneMoment = `
+// stopBeforeTheMoment stops the clock, and makes rows with which each probe changes its answer once
+// that has run on for the given interval.
+const stopBeforeTheMoment = `
+	UPDATE clock SET stopped_at = now();
 	SET TimeZone = 'Asia/Tokyo';
-	CREATE TEMPORARY TABLE moment AS SELECT now() + interval '%f seconds' AS at;
+	CREATE TEMPORARY TABLE moment AS SELECT now() + interval '%s' AS at;
 	INSERT INTO account (id, name) SELECT n, 'name' || n FROM generate_series(1, 9) AS n;
 	INSERT INTO offer (id, account_id, starts_at, ends_at, closes)
 	SELECT id, id, starts_at, ends_at, closes FROM moment, LATERAL (VALUES
@@ -39,6 +46,15 @@ const changeAtOneMoment = `
 	INSERT INTO ticket SELECT 1, at FROM moment;
 	INSERT INTO banner SELECT 1, at FROM moment;
 	DELETE FROM hotrepo_journal`
+
+// restartClock has the clock go on from where it stopped. Without the lock, it would
+// seem to stand until the commit, and then to jump, which the runtime does not allow for.
+func restartClock(t *testing.T, url string) {
+	testenv.Exec(t, url,
+		`DO $$ BEGIN ASSERT (SELECT now() = stopped_at AND clock_timestamp() = stopped_at FROM clock), 'the clock did not stop'; END $$`,
+		`BEGIN; LOCK clock`,
+		`UPDATE clock SET skew = stopped_at - statement_timestamp(), stopped_at = NULL; COMMIT`)
+}
 
 // Each probe reports whether its query's answer is the one from after the moment.
 var probes = map[string]func(context.Context, *DB) bool{
@@ -70,57 +86,77 @@ func TestNothingIsServedPastItsMoment(t *testing.T) {
 		t.Run(skew, func(t *testing.T) {
 			t.Parallel()
 			client := newRedis(t)
-			var lead time.Duration
-			lapse.Repeat(t, func() error {
-				url := template.Database(t) + "&timezone=Asia/Tokyo"
-				testenv.Exec(t, url, fmt.Sprintf(skewClock, skew))
-				processes := []*DB{open(t, testenv.Pool(t, url), client), open(t, testenv.Pool(t, url), client)}
-				for _, db := range processes {
-					warm(t, func(ctx context.Context) { must(db.Queries.Running(ctx, 0)) })
-				}
-				lead += 2 * time.Second
-				testenv.Exec(t, url, fmt.Sprintf(changeAtOneMoment, lead.Seconds()))
-				return readAcrossTheMoment(t, processes)
-			})
+			url := template.Database(t) + "&timezone=Asia/Tokyo"
+			// The runtime takes the clock to run between its readings, which are a second apart, so the moment is further off than that.
+			testenv.Exec(t, url, fmt.Sprintf(skewClock, skew), fmt.Sprintf(stopBeforeTheMoment, "2 seconds"))
+			processes := []*DB{open(t, testenv.Pool(t, url), client), open(t, testenv.Pool(t, url), client)}
+			readBeforeTheMoment(t, processes)
+			restartClock(t, url)
+			readAcrossTheMoment(t, processes)
 		})
 	}
 }
 
-// readAcrossTheMoment runs each probe until it is cached again after the moment. The moment
-// came too soon unless each was cached before it too, and both Redis and the local tier served some.
-func readAcrossTheMoment(t *testing.T, processes []*DB) error {
+// readBeforeTheMoment runs the probes until each is cached, and each way to serve a result has been used.
+func readBeforeTheMoment(t *testing.T, processes []*DB) {
+	cached := map[string]bool{}
 	sources := map[runtime.Source]bool{}
-	cachedBefore := map[string]bool{}
-	cachedAfter := map[string]bool{}
-	testenv.Eventually(t, "each probe is cached after the moment", func() bool {
-		for name, probe := range probes {
-			passed := probe(runtime.Bypass(t.Context()), processes[0])
-			for _, db := range processes {
-				var changed bool
-				source := observed(t, func(ctx context.Context) { changed = probe(ctx, db) }).Source
-				switch {
-				case passed && !changed:
-					t.Fatalf("%s from %v: %s", staleMark, source, name)
-				case source == runtime.SourceDatabase:
-				case changed:
-					cachedAfter[name] = true
-				default:
-					cachedBefore[name] = true
-					sources[source] = true
+	probeUntil := func(what string, done func() bool) {
+		testenv.Eventually(t, what, func() bool {
+			probeAll(t, processes, func(name string, changed bool, source runtime.Source) {
+				if changed {
+					t.Fatalf("%s has changed before the moment", name)
 				}
+				cached[name] = true
+				sources[source] = true
+			})
+			return done()
+		})
+	}
+	probeUntil("each probe is cached", func() bool { return len(cached) == len(probes) })
+	probeUntil("Redis and the local tier have served", func() bool { return sources[runtime.SourceCache] && sources[runtime.SourceLocal] })
+	probeUntil("the tier with max_stale has served", func() bool { return sum(processes, "Valid").LocalHits > 0 })
+	probeUntil("a result is refreshed", func() bool { return sum(processes, "Banners").Refreshes > 0 })
+}
+
+// sum adds up the local hits and the refreshes of one query.
+func sum(processes []*DB, query string) (total runtime.ReadStats) {
+	for _, db := range processes {
+		stats := db.Stats().Queries[query]
+		total.LocalHits += stats.LocalHits
+		total.Refreshes += stats.Refreshes
+	}
+	return total
+}
+
+// readAcrossTheMoment runs the probes until each is cached again after the moment.
+func readAcrossTheMoment(t *testing.T, processes []*DB) {
+	cached := map[string]bool{}
+	testenv.Eventually(t, "each probe is cached after the moment", func() bool {
+		probeAll(t, processes, func(name string, changed bool, _ runtime.Source) {
+			if changed {
+				cached[name] = true
+			}
+		})
+		return len(cached) == len(probes)
+	})
+}
+
+// probeAll runs each probe in each process, and fails the test if an answer is stale. It passes on those that were cached.
+func probeAll(t *testing.T, processes []*DB, onHit func(name string, changed bool, source runtime.Source)) {
+	for name, probe := range probes {
+		passed := probe(runtime.Bypass(t.Context()), processes[0])
+		for _, db := range processes {
+			var changed bool
+			source := observed(t, func(ctx context.Context) { changed = probe(ctx, db) }).Source
+			if passed && !changed {
+				t.Fatalf("%s from %v: %s", staleMark, source, name)
+			}
+			if source != runtime.SourceDatabase {
+				onHit(name, changed, source)
 			}
 		}
-		return len(cachedAfter) == len(probes)
-	})
-	if len(cachedBefore) < len(probes) || !sources[runtime.SourceCache] || !sources[runtime.SourceLocal] {
-		return fmt.Errorf("%w: before the moment, only %v were cached, in %v", lapse.Err, cachedBefore, sources)
 	}
-	first := processes[0].Stats().Queries
-	second := processes[1].Stats().Queries
-	if first["Banners"].Refreshes+second["Banners"].Refreshes == 0 || first["Valid"].LocalHits+second["Valid"].LocalHits == 0 {
-		return fmt.Errorf("%w: nothing was refreshed, or the tier with max_stale was not used", lapse.Err)
-	}
-	return nil
 }
 
 func isTrue(t *testing.T, pool *pgxpool.Pool, sql string) func() bool {
@@ -133,38 +169,48 @@ func isTrue(t *testing.T, pool *pgxpool.Pool, sql string) func() bool {
 // A load that began before the moment must not answer a call that began after it.
 func TestSlowLoadIsNotSharedPastItsMoment(t *testing.T) {
 	t.Parallel()
-	ctx := t.Context()
-	lead := 250 * time.Millisecond
 	lapse.Repeat(t, func() error {
-		url := template.Database(t)
-		pool := testenv.Pool(t, url)
+		// In this mode a statement's transaction begins before it waits for a lock, whatever its connection has prepared.
+		url := template.Database(t) + "&default_query_exec_mode=exec"
+		testenv.Exec(t, url, fmt.Sprintf(skewClock, "0"), fmt.Sprintf(stopBeforeTheMoment, "0.5 seconds"))
 		db := open(t, testenv.Pool(t, url), nil)
 		warm(t, func(ctx context.Context) { must(db.Queries.Slow(ctx, 0)) })
-		lead *= 2
-		testenv.Exec(t, url, fmt.Sprintf(changeAtOneMoment, lead.Seconds()))
-		lock := must(pool.Begin(ctx))
-		must(lock.Exec(ctx, "LOCK ticket"))
-
-		var early, late int64
-		var calls sync.WaitGroup
-		calls.Go(func() { early = must(db.Queries.Slow(ctx, 1)) })
-		testenv.Eventually(t, "the load waits", isTrue(t, pool, `SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'ticket'::regclass`))
-		testenv.Eventually(t, "the moment has passed", isTrue(t, pool, `SELECT ends_at < now() FROM offer WHERE id = 1`))
-		calls.Go(func() { late = must(db.Queries.Slow(ctx, 1)) })
-		testenv.Eventually(t, "the second call waits", func() bool {
-			return db.Stats().Queries["Slow"].LockWaits > 0 ||
-				isTrue(t, pool, `SELECT count(*) > 1 FROM pg_locks WHERE NOT granted AND relation = 'ticket'::regclass`)()
-		})
-		check(lock.Rollback(ctx))
-		calls.Wait()
-		if late != 0 {
-			t.Fatalf("%s from a shared load", staleMark)
-		}
-		if early != 1 || db.Stats().Queries["Slow"].LockWaits == 0 {
-			return fmt.Errorf("%w: the second call did not join a load from before the moment", lapse.Err)
-		}
-		return nil
+		attempt := func() error { return joinAcrossTheMoment(t, db, url) }
+		// A load can be joined only while its claim lasts.
+		return lapse.OfWait(model.DefaultLockTTL, func() error { return lapse.OfTrust(attempt, db) })
 	})
+}
+
+// joinAcrossTheMoment holds up one call's load until the moment has passed, and then makes a second call.
+func joinAcrossTheMoment(t *testing.T, db *DB, url string) error {
+	ctx := t.Context()
+	pool := testenv.Pool(t, url)
+	lock := must(pool.Begin(ctx))
+	must(lock.Exec(ctx, "LOCK ticket"))
+
+	var early, late int64
+	var calls sync.WaitGroup
+	calls.Go(func() { early = must(db.Queries.Slow(ctx, 1)) })
+	testenv.Eventually(t, "the load waits", isTrue(t, pool, `SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'ticket'::regclass`))
+	restartClock(t, url)
+	testenv.Eventually(t, "the moment has passed", isTrue(t, pool, `SELECT ends_at < now() FROM offer WHERE id = 1`))
+	calls.Go(func() { late = must(db.Queries.Slow(ctx, 1)) })
+	testenv.Eventually(t, "the second call waits", func() bool {
+		return db.Stats().Queries["Slow"].LockWaits > 0 ||
+			isTrue(t, pool, `SELECT count(*) > 1 FROM pg_locks WHERE NOT granted AND relation = 'ticket'::regclass`)()
+	})
+	check(lock.Rollback(ctx))
+	calls.Wait()
+	if late != 0 {
+		t.Fatalf("%s from a shared load", staleMark)
+	}
+	if early != 1 {
+		t.Fatal("the first call did not get the answer from before the moment")
+	}
+	if db.Stats().Queries["Slow"].LockWaits == 0 {
+		return errors.New("the second call did not join the load")
+	}
+	return nil
 }
 
 func TestMomentFollowsWrites(t *testing.T) {
