@@ -86,3 +86,7 @@ SELECT last_day() AS day;
 
 -- name: Published :one
 SELECT count(*) FROM article WHERE created_at <= 'now';
+
+-- name: Badges :one
+-- Without this query, badge would not be cached, as it has no key. The random queries need it to be.
+SELECT count(*) FROM badge WHERE account_id = @account_id;
