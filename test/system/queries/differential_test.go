@@ -16,6 +16,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/engine"
 	"github.com/hotrepo/hotrepo/runtime/reach"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 var (
@@ -126,9 +127,38 @@ func newTrial(t *testing.T, random *rand.Rand, queries string) *trial {
 	return tr
 }
 
-// run makes n writes that PostgreSQL accepts, and calls check after each.
-func (tr *trial) run(n int, write func(context.Context, *rand.Rand, *DB) (string, error), check func(what string)) {
-	for written := 0; written < n; {
+// A writeFunc makes a random write, and describes it.
+type writeFunc func(context.Context, *rand.Rand, *DB) (string, error)
+
+// run makes writes, and calls check after each, until n checks have had the use of the cache throughout.
+// The others must get the right answers too, but their hits and misses are not counted.
+func (tr *trial) run(n int, write writeFunc, check func(what string)) {
+	var total runtime.ReadStats
+	for range n {
+		lapse.Repeat(tr, func() error {
+			what := tr.writeOnce(write)
+			reads := tr.readsOf(check, what)
+			if reads.Reasons.Unavailable > 0 {
+				testenv.Eventually(tr, "each query can use the cache", func() bool { return tr.readsOf(check, what).Reasons.Unavailable == 0 })
+				return fmt.Errorf("%w, as the cache was unavailable", lapse.Err)
+			}
+			total.CacheHits += reads.CacheHits
+			total.Misses += reads.Misses
+			return nil
+		})
+		if tr.Failed() {
+			return
+		}
+	}
+	tr.Logf("%.0f%% of %d results came from the cache", 100*total.HitRate(), total.CacheHits+total.Misses)
+	if total.HitRate() < 0.25 {
+		tr.Error("that proves little")
+	}
+}
+
+// writeOnce makes one write that PostgreSQL accepts, and describes it.
+func (tr *trial) writeOnce(write writeFunc) string {
+	for {
 		db := pick(tr.random, tr.writer, tr.writer, tr.writer, tr.writer, tr.writer, tr.reader, tr.reader, tr.older)
 		what, err := write(tr.Context(), tr.random, db)
 		if _, refused := errors.AsType[*runtime.ConstraintError](err); refused || errors.Is(err, runtime.ErrNotFound) || isViolation(err) {
@@ -136,19 +166,22 @@ func (tr *trial) run(n int, write func(context.Context, *rand.Rand, *DB) (string
 		} else if err != nil {
 			tr.Fatalf("%s: %v", what, err)
 		}
-		written++
-		check(what)
+		return what
 	}
-	var total runtime.ReadStats
-	for _, s := range tr.reader.Stats().Queries {
-		total.CacheHits += s.CacheHits
-		total.LocalHits += s.LocalHits
-		total.Misses += s.Misses - s.Reasons.Unavailable // a busy machine causes those
+}
+
+// readsOf calls check, and counts its reads. Local hits count as cache hits.
+func (tr *trial) readsOf(check func(what string), what string) (sum runtime.ReadStats) {
+	earlier := tr.reader.Stats().Queries
+	check(what)
+	for name, after := range tr.reader.Stats().Queries {
+		before := earlier[name]
+		sum.CacheHits += after.CacheHits - before.CacheHits
+		sum.CacheHits += after.LocalHits - before.LocalHits
+		sum.Misses += after.Misses - before.Misses
+		sum.Reasons.Unavailable += after.Reasons.Unavailable - before.Reasons.Unavailable
 	}
-	tr.Logf("%.0f%% of results came from the cache", 100*total.HitRate())
-	if total.HitRate() < 0.25 {
-		tr.Error("that proves little")
-	}
+	return sum
 }
 
 func (tr *trial) cached(i int) []string {
