@@ -29,16 +29,15 @@ func Example() {
 }
 
 func ExampleObserve() {
-	db, done := openNotes()
-	defer done()
-
-	observed := runtime.Observe(ctx, func(_ context.Context, e runtime.Event) {
-		fmt.Println(e.Table, e.Method, "from", e.Source, "with queries:", e.Queries)
+	withNotes(func(db *notes.DB) {
+		observed := runtime.Observe(ctx, func(_ context.Context, e runtime.Event) {
+			fmt.Println(e.Table, e.Method, "from", e.Source, "with queries:", e.Queries)
+		})
+		must(db.Note.GetByID(observed, 1))
+		must(db.Note.Edit(ctx, 1, notes.NoteEdit{Done: runtime.Some(true)})) // which stores the new row
+		must(db.Note.GetByID(observed, 1))
+		must(db.Note.GetByID(runtime.Bypass(observed), 1))
 	})
-	must(db.Note.GetByID(observed, 1))
-	must(db.Note.Edit(ctx, 1, notes.NoteEdit{Done: runtime.Some(true)})) // which stores the new row
-	must(db.Note.GetByID(observed, 1))
-	must(db.Note.GetByID(runtime.Bypass(observed), 1))
 	// Output:
 	// note GetByID from database with queries: 1
 	// note GetByID from cache with queries: 0
@@ -110,13 +109,12 @@ func ExampleTxOptions() {
 }
 
 func ExampleStats() {
-	db, done := openNotes()
-	defer done()
-
-	added := must(db.Note.Add(ctx, notes.NoteAdd{Title: "Test it"}))
-	for _, id := range []int64{1, added.ID, added.ID, added.ID} {
-		must(db.Note.GetByID(ctx, id))
-	}
-	fmt.Println(db.Stats().Tables["note"].Rows.HitRate())
+	withNotes(func(db *notes.DB) {
+		added := must(db.Note.Add(ctx, notes.NoteAdd{Title: "Test it"}))
+		for _, id := range []int64{1, added.ID, added.ID, added.ID} {
+			must(db.Note.GetByID(ctx, id))
+		}
+		fmt.Println(db.Stats().Tables["note"].Rows.HitRate())
+	})
 	// Output: 0.75
 }
