@@ -49,6 +49,13 @@ func dialCluster(t *testing.T, addrs ...string) *redis.ClusterClient {
 	return closeLater(t, redis.NewClusterClient(&redis.ClusterOptions{Addrs: addrs}))
 }
 
+// awaitAnswer returns once the server at addr has answered a ping.
+func awaitAnswer(t *testing.T, addr string) {
+	client := redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: patient})
+	defer client.Close()
+	must(t, client.Ping(t.Context()).Err())
+}
+
 type fixture struct {
 	*Redis
 	t     *testing.T
@@ -215,8 +222,7 @@ func TestBusyProcessCausesNoOutage(t *testing.T) {
 		// This process is too busy to tell whether Redis was prompt, so Redis's watchdog logs each pause.
 		server := testenv.Redis(t, "--hz", "100", "--watchdog-period", fmt.Sprint(hasty.Milliseconds()))
 		err := callWhileBusy(t, server.Addr())
-		client := closeLater(t, redis.NewClient(&redis.Options{Addr: server.Addr(), ReadTimeout: patient}))
-		must(t, client.Ping(t.Context()).Err()) // a pause is logged only once it has ended
+		awaitAnswer(t, server.Addr()) // a pause is logged only once it has ended
 		if err != nil && strings.Contains(server.Log(), "WATCHDOG TIMER EXPIRED") {
 			return fmt.Errorf("%w, as Redis was paused: %w", lapse.Err, err)
 		}
@@ -384,6 +390,7 @@ func TestCloseLeaksNothing(t *testing.T) {
 		t.Errorf("a call outlived Close; the later one got %v", later)
 	}
 	must(t, server.Thaw())
+	awaitAnswer(t, server.Addr()) // until then, the listener may still be subscribing
 	testenv.Eventually(t, "every connection is back", func() bool {
 		stats := client.PoolStats()
 		return stats.TotalConns == stats.IdleConns && stats.PubSubStats.Active == 0
