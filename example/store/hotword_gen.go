@@ -173,7 +173,7 @@ type HotWordRepository interface {
 	//   - unscoped lists
 	//   - lists of its create_uid
 	Add(ctx context.Context, add HotWordAdd) (HotWord, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []HotWordAdd) ([]HotWord, error)
 	// UpsertByTitle adds a row, or applies edit to the row that already has this title.

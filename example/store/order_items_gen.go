@@ -121,7 +121,7 @@ type OrderItemRepository interface {
 	//   - unscoped lists
 	//   - lists of its order_id
 	Add(ctx context.Context, add OrderItemAdd) (OrderItem, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []OrderItemAdd) ([]OrderItem, error)
 	// UpsertByID adds a row, or applies edit to the row that already has this order_id and line_no.
@@ -215,7 +215,7 @@ func (r orderItemRepo) AddMany(ctx context.Context, adds []OrderItemAdd) ([]Orde
 func (r orderItemRepo) UpsertByID(ctx context.Context, add OrderItemAdd, edit OrderItemEdit) (OrderItem, error) {
 	// SELECT orderItemColumnsSQL FROM "order_items" AS t
 	// WHERE t."order_id" = @OrderID::bigint AND t."line_no" = @LineNo::bigint FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("order_id", "line_no") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("order_id", "line_no")
 	return orderItemTable.Upsert(ctx, r.s, orderItemByID, add.values(), edit.values())
 }
 

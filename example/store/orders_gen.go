@@ -121,7 +121,7 @@ type OrderRepository interface {
 	//   - unscoped lists
 	//   - lists of its user_id
 	Add(ctx context.Context, add OrderAdd) (Order, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []OrderAdd) ([]Order, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.

@@ -135,7 +135,7 @@ type ProductRepository interface {
 	//   - GetBySku of its values
 	//   - all lists
 	Add(ctx context.Context, add ProductAdd) (Product, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []ProductAdd) ([]Product, error)
 	// UpsertBySku adds a row, or applies edit to the row that already has this sku.
@@ -219,7 +219,7 @@ func (r productRepo) AddMany(ctx context.Context, adds []ProductAdd) ([]Product,
 func (r productRepo) UpsertBySku(ctx context.Context, add ProductAdd, edit ProductEdit) (Product, error) {
 	// SELECT productColumnsSQL FROM "products" AS t
 	// WHERE t."sku" = @Sku::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("sku") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("sku")
 	return productTable.Upsert(ctx, r.s, productBySku, add.values(), edit.values())
 }
 

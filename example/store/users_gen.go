@@ -102,7 +102,7 @@ type UserRepository interface {
 	//   - GetByEmail of its values
 	//   - all lists
 	Add(ctx context.Context, add UserAdd) (User, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []UserAdd) ([]User, error)
 	// UpsertByEmail adds a row, or applies edit to the row that already has this email.
@@ -180,7 +180,7 @@ func (r userRepo) AddMany(ctx context.Context, adds []UserAdd) ([]User, error) {
 func (r userRepo) UpsertByEmail(ctx context.Context, add UserAdd, edit UserEdit) (User, error) {
 	// SELECT userColumnsSQL FROM "users" AS t
 	// WHERE t."email" = @Email::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("email") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("email")
 	return userTable.Upsert(ctx, r.s, userByEmail, add.values(), edit.values())
 }
 

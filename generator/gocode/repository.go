@@ -193,7 +193,7 @@ func (f *tableFile) writes() []method {
 	add := []jen.Code{jen.Id("add").Id(t.Model + outline.AddType)}
 	methods := []method{
 		{"Add", "inserts a row, and returns it as stored." + invalidates(t.OnAdd()), add, orError(f.row()), f.forward("Add", jen.Id("add.values()"))},
-		{"AddMany", "inserts all of the rows or none, and returns them in order." + f.besideAdd(t.OnAdd()), []jen.Code{jen.Id("adds").Index().Id(t.Model + outline.AddType)},
+		{"AddMany", "inserts all of the rows or none, by Add's INSERT, and returns them in order." + f.besideAdd(t.OnAdd()), []jen.Code{jen.Id("adds").Index().Id(t.Model + outline.AddType)},
 			orError(f.rows()), f.forward("AddMany", engine("Each").Call(jen.Id("adds"), jen.Id("(*"+t.Model+outline.AddType+").values")))},
 	}
 	for _, l := range t.Unique() {

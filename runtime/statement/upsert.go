@@ -45,7 +45,11 @@ func OnConflict(t *model.Table, l *model.Lookup) string {
 			target[i] = "lower(" + p.Quoted + ")"
 		}
 	}
-	return " ON CONFLICT (" + commas(target) + ") WHERE " + and(live(t)...)
+	clause := " ON CONFLICT (" + commas(target) + ")"
+	if t.Deleted != nil {
+		clause += " WHERE " + and(live(t)...)
+	}
+	return clause
 }
 
 // InTheWay matches the row that [InsertOrLock] has just locked.

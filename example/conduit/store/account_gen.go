@@ -153,7 +153,7 @@ type AccountRepository interface {
 	//   - Queries.Feed that read the row
 	//   - Queries.Comments that read the row
 	Add(ctx context.Context, add AccountAdd) (Account, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []AccountAdd) ([]Account, error)
 	// UpsertByEmail adds a row, or applies edit to the row that already has this email.
@@ -268,7 +268,7 @@ func (r accountRepo) AddMany(ctx context.Context, adds []AccountAdd) ([]Account,
 func (r accountRepo) UpsertByEmail(ctx context.Context, add AccountAdd, edit AccountEdit) (Account, error) {
 	// SELECT accountColumnsSQL FROM "account" AS t
 	// WHERE t."org" = @Org::varchar AND t."email" = @Email::varchar AND t."org" = @Org::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "email") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "email")
 	return accountTable.Upsert(ctx, r.s, accountByEmail, add.values(), edit.values())
 }
 
@@ -279,7 +279,7 @@ func (r accountRepo) GetOrAddByEmail(ctx context.Context, add AccountAdd) (row A
 func (r accountRepo) UpsertByUsername(ctx context.Context, add AccountAdd, edit AccountEdit) (Account, error) {
 	// SELECT accountColumnsSQL FROM "account" AS t
 	// WHERE t."org" = @Org::varchar AND t."username" = @Username::varchar AND t."org" = @Org::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "username") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "username")
 	return accountTable.Upsert(ctx, r.s, accountByUsername, add.values(), edit.values())
 }
 

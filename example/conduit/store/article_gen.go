@@ -140,7 +140,7 @@ type ArticleRepository interface {
 	//   - Queries.CountFeed that read the row
 	//   - Queries.Comments of its slug
 	Add(ctx context.Context, add ArticleAdd) (Article, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []ArticleAdd) ([]Article, error)
 	// UpsertBySlug adds a row, or applies edit to the row that already has this slug.
@@ -260,7 +260,7 @@ func (r articleRepo) AddMany(ctx context.Context, adds []ArticleAdd) ([]Article,
 func (r articleRepo) UpsertBySlug(ctx context.Context, add ArticleAdd, edit ArticleEdit) (Article, error) {
 	// SELECT articleColumnsSQL FROM "article" AS t
 	// WHERE t."org" = @Org::varchar AND t."slug" = @Slug::text AND t."org" = @Org::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "slug") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "slug")
 	return articleTable.Upsert(ctx, r.s, articleBySlug, add.values(), edit.values())
 }
 

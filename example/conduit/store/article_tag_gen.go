@@ -97,7 +97,7 @@ type ArticleTagRepository interface {
 	//   - Queries.Feed that read the row
 	//   - Queries.PopularTags of its org
 	Add(ctx context.Context, add ArticleTagAdd) (ArticleTag, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []ArticleTagAdd) ([]ArticleTag, error)
 	// UpsertByID adds a row, or applies edit to the row that already has this tag and article_id.
@@ -191,7 +191,7 @@ func (r articleTagRepo) AddMany(ctx context.Context, adds []ArticleTagAdd) ([]Ar
 func (r articleTagRepo) UpsertByID(ctx context.Context, add ArticleTagAdd, edit ArticleTagEdit) (ArticleTag, error) {
 	// SELECT articleTagColumnsSQL FROM "article_tag" AS t
 	// WHERE t."org" = @Org::varchar AND t."tag" = @Tag::varchar AND t."article_id" = @ArticleID::bigint AND t."org" = @Org::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "tag", "article_id") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "tag", "article_id")
 	return articleTagTable.Upsert(ctx, r.s, articleTagByID, add.values(), edit.values())
 }
 

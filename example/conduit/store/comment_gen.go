@@ -117,7 +117,7 @@ type CommentRepository interface {
 	//   - lists of its org
 	//   - Queries.Comments that read the row
 	Add(ctx context.Context, add CommentAdd) (Comment, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []CommentAdd) ([]Comment, error)
 	// Edit changes the row and returns it, or runtime.ErrNotFound.

@@ -100,7 +100,7 @@ type FavoriteRepository interface {
 	//   - Queries.Feed that read the row
 	//   - Queries.Tastes of its account_id
 	Add(ctx context.Context, add FavoriteAdd) (Favorite, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []FavoriteAdd) ([]Favorite, error)
 	// UpsertByID adds a row, or applies edit to the row that already has this account_id and article_id.
@@ -202,7 +202,7 @@ func (r favoriteRepo) AddMany(ctx context.Context, adds []FavoriteAdd) ([]Favori
 func (r favoriteRepo) UpsertByID(ctx context.Context, add FavoriteAdd, edit FavoriteEdit) (Favorite, error) {
 	// SELECT favoriteColumnsSQL FROM "favorite" AS t
 	// WHERE t."org" = @Org::varchar AND t."account_id" = @AccountID::bigint AND t."article_id" = @ArticleID::bigint AND t."org" = @Org::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "account_id", "article_id") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "account_id", "article_id")
 	return favoriteTable.Upsert(ctx, r.s, favoriteByID, add.values(), edit.values())
 }
 

@@ -98,7 +98,7 @@ type FollowRepository interface {
 	//   - Queries.CountFeed of its follower_id
 	//   - Queries.Tastes of its follower_id
 	Add(ctx context.Context, add FollowAdd) (Follow, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []FollowAdd) ([]Follow, error)
 	// UpsertByID adds a row, or applies edit to the row that already has this follower_id and followee_id.
@@ -200,7 +200,7 @@ func (r followRepo) AddMany(ctx context.Context, adds []FollowAdd) ([]Follow, er
 func (r followRepo) UpsertByID(ctx context.Context, add FollowAdd, edit FollowEdit) (Follow, error) {
 	// SELECT followColumnsSQL FROM "follow" AS t
 	// WHERE t."org" = @Org::varchar AND t."follower_id" = @FollowerID::bigint AND t."followee_id" = @FolloweeID::bigint AND t."org" = @Org::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "follower_id", "followee_id") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("org", "follower_id", "followee_id")
 	return followTable.Upsert(ctx, r.s, followByID, add.values(), edit.values())
 }
 

@@ -117,7 +117,7 @@ type SessionRepository interface {
 	//   - lists of its org
 	//   - Queries.LiveSession of its token_hash
 	Add(ctx context.Context, add SessionAdd) (Session, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []SessionAdd) ([]Session, error)
 	// UpsertByTokenHash adds a row, or applies edit to the row that already has this token_hash.
@@ -223,7 +223,7 @@ func (r sessionRepo) AddMany(ctx context.Context, adds []SessionAdd) ([]Session,
 func (r sessionRepo) UpsertByTokenHash(ctx context.Context, add SessionAdd, edit SessionEdit) (Session, error) {
 	// SELECT sessionColumnsSQL FROM "session" AS t
 	// WHERE t."token_hash" = @TokenHash::bytea AND t."org" = @Org::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("token_hash") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("token_hash")
 	return sessionTable.Upsert(ctx, r.s, sessionByTokenHash, add.values(), edit.values())
 }
 

@@ -193,7 +193,7 @@ type PaymentRepository interface {
 	//   - GetByCurrency of its values
 	//   - all lists
 	Add(ctx context.Context, add PaymentAdd) (Payment, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []PaymentAdd) ([]Payment, error)
 	// UpsertByID adds a row, or applies edit to the row that already has this id.
@@ -306,7 +306,7 @@ func (r paymentRepo) AddMany(ctx context.Context, adds []PaymentAdd) ([]Payment,
 func (r paymentRepo) UpsertByID(ctx context.Context, add PaymentAdd, edit PaymentEdit) (Payment, error) {
 	// SELECT paymentColumnsSQL FROM "payment" AS t
 	// WHERE t."id" = @ID::bigint FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("id") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("id")
 	return paymentTable.Upsert(ctx, r.s, paymentByID, add.values(), edit.values())
 }
 
@@ -317,7 +317,7 @@ func (r paymentRepo) GetOrAddByID(ctx context.Context, add PaymentAdd) (row Paym
 func (r paymentRepo) UpsertByCurrency(ctx context.Context, add PaymentAdd, edit PaymentEdit) (Payment, error) {
 	// SELECT paymentColumnsSQL FROM "payment" AS t
 	// WHERE t."currency" = @Currency::text FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("currency") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("currency")
 	return paymentTable.Upsert(ctx, r.s, paymentByCurrency, add.values(), edit.values())
 }
 

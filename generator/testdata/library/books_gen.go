@@ -132,7 +132,7 @@ type BookRepository interface {
 	//   - GetBySecret of its values
 	//   - all lists
 	Add(ctx context.Context, add BookAdd) (Book, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []BookAdd) ([]Book, error)
 	// UpsertByID adds a row, or applies edit to the row that already has this isbn.
@@ -227,7 +227,7 @@ func (r bookRepo) AddMany(ctx context.Context, adds []BookAdd) ([]Book, error) {
 func (r bookRepo) UpsertByID(ctx context.Context, add BookAdd, edit BookEdit) (Book, error) {
 	// SELECT bookColumnsSQL FROM "books" AS t
 	// WHERE t."isbn" = @Isbn::bpchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("isbn") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("isbn")
 	return bookTable.Upsert(ctx, r.s, bookByID, add.values(), edit.values())
 }
 
@@ -238,7 +238,7 @@ func (r bookRepo) GetOrAddByID(ctx context.Context, add BookAdd) (row Book, adde
 func (r bookRepo) UpsertBySecret(ctx context.Context, add BookAdd, edit BookEdit) (Book, error) {
 	// SELECT bookColumnsSQL FROM "books" AS t
 	// WHERE t."secret" = @Secret::uuid FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("secret") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("secret")
 	return bookTable.Upsert(ctx, r.s, bookBySecret, add.values(), edit.values())
 }
 

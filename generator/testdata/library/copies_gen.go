@@ -100,7 +100,7 @@ type CopyRepository interface {
 	//   - unscoped lists
 	//   - lists of its shelf
 	Add(ctx context.Context, add CopyAdd) (Copy, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []CopyAdd) ([]Copy, error)
 	// UpsertByID adds a row, or applies edit to the row that already has this isbn and number.
@@ -182,7 +182,7 @@ func (r copyRepo) AddMany(ctx context.Context, adds []CopyAdd) ([]Copy, error) {
 func (r copyRepo) UpsertByID(ctx context.Context, add CopyAdd, edit CopyEdit) (Copy, error) {
 	// SELECT copyColumnsSQL FROM "copies" AS t
 	// WHERE t."isbn" = @Isbn::bpchar AND t."number" = @Number::bigint FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("isbn", "number") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("isbn", "number")
 	return copyTable.Upsert(ctx, r.s, copyByID, add.values(), edit.values())
 }
 

@@ -59,7 +59,7 @@ type VisitRepository interface {
 	// Add inserts a row, and returns it as stored.
 	// It invalidates nothing.
 	Add(ctx context.Context, add VisitAdd) (Visit, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates nothing.
 	AddMany(ctx context.Context, adds []VisitAdd) ([]Visit, error)
 	// Flush drops all that is cached of the table, in every process.
