@@ -82,7 +82,7 @@ func (s *Session) runQuery(ctx context.Context, spec *QuerySpec, args Values, re
 	var rows []string
 	if q.Writes {
 		c := repo.StartWrite(ctx, s.inner, nil)
-		c.Secret = q.Secret
+		c.MayHoldSecret = q.Secret
 		defer c.End(ctx, "Queries.", q.Name, &err)
 		if args.Errs == nil {
 			affected, err = c.RunQuery(ctx, q, args.Set, func(records []repo.Record) (err error) {
@@ -95,7 +95,7 @@ func (s *Session) runQuery(ctx context.Context, spec *QuerySpec, args Values, re
 		}
 	} else {
 		c := q.StartRead(ctx, s.inner)
-		c.Secret = q.Secret
+		c.MayHoldSecret = q.Secret
 		defer c.End(ctx, "Queries.", q.Name, &err)
 		if args.Errs == nil {
 			rows, err = c.Result(ctx, q, args.Set)

@@ -101,7 +101,7 @@ type NoteRepository interface {
 	//   - GetByTitle of its values
 	//   - all lists
 	Add(ctx context.Context, add NoteAdd) (Note, error)
-	// AddMany inserts all of the rows or none, and returns them in order.
+	// AddMany inserts all of the rows or none, by Add's INSERT, and returns them in order.
 	// It invalidates what Add does.
 	AddMany(ctx context.Context, adds []NoteAdd) ([]Note, error)
 	// UpsertByTitle adds a row, or applies edit to the row that already has this title.
@@ -181,7 +181,7 @@ func (r noteRepo) AddMany(ctx context.Context, adds []NoteAdd) ([]Note, error) {
 func (r noteRepo) UpsertByTitle(ctx context.Context, add NoteAdd, edit NoteEdit) (Note, error) {
 	// SELECT noteColumnsSQL FROM "note" AS t
 	// WHERE t."title" = @Title::varchar FOR NO KEY UPDATE
-	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("title") WHERE true
+	// Then Edit's UPDATE of that row, or else Add's INSERT with ON CONFLICT ("title")
 	return noteTable.Upsert(ctx, r.s, noteByTitle, add.values(), edit.values())
 }
 

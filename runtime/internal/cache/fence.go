@@ -66,9 +66,12 @@ func (f *Fencing) RecordAnswers(answers []string) {
 	f.entry.cell = string([]byte{TagClaim}) + string(f.writer) + seedToken
 }
 
-// OpsAfterEnd returns the ops that come after the transaction has ended.
-func (f *Fencing) OpsAfterEnd(committed bool) []Op {
-	if !committed || f.reservation == "" {
+// OpsAfterRollback returns the ops that come after the transaction has failed.
+func (f *Fencing) OpsAfterRollback() []Op { return []Op{f.writer.Release(f.keys)} }
+
+// OpsAfterCommit returns the ops that come after COMMIT.
+func (f *Fencing) OpsAfterCommit() []Op {
+	if f.reservation == "" {
 		return []Op{f.writer.Release(f.keys)}
 	}
 	life := f.entry.setValue(f.entry.Value, 0)
@@ -79,6 +82,6 @@ func (f *Fencing) OpsAfterEnd(committed bool) []Op {
 	}
 }
 
-// FenceLost reports whether the answers to [Fencing.OpsAfterEnd] say that a fence was gone, as
+// FenceLost reports whether the answers to [Fencing.OpsAfterCommit] say that a fence was gone, as
 // after an eviction. Any answer that is not empty says so.
 func FenceLost(answers []string) bool { return cmp.Or(answers...) != "" }

@@ -39,7 +39,7 @@ func soleWriterStores(w *world) {
 	if got := w.look(e); got.State != cache.Uncacheable {
 		w.Errorf("under the fence, the entry is %+v", got)
 	}
-	if cache.FenceLost(w.answers(f.OpsAfterEnd(true))) {
+	if cache.FenceLost(w.answers(f.OpsAfterCommit())) {
 		w.Error("the fences were taken for lost")
 	}
 	w.check(outcome{Entry: w.look(e)}, cache.Hit, "new")
@@ -49,10 +49,10 @@ func soleWriterStores(w *world) {
 
 	f, _ = w.storing(2, "rolled back")
 	f.RecordAnswers(w.answers(f.OpsBeforeCommit()))
-	if w.answers(f.OpsAfterEnd(false)); w.look(e).State == cache.Hit {
+	if w.answers(f.OpsAfterRollback()); w.look(e).State == cache.Hit {
 		w.Error("a write that failed left a value")
 	}
-	if !cache.FenceLost(w.answers(f.OpsAfterEnd(false))) {
+	if !cache.FenceLost(w.answers(f.OpsAfterRollback())) {
 		w.Error("a release that found no fence did not say so")
 	}
 }
@@ -61,7 +61,7 @@ func writerStoresNoLargeValue(w *world) {
 	for size, stored := range map[int]bool{64 << 10: true, 64<<10 + 1: false} {
 		f, e := w.storing(1, strings.Repeat("x", size))
 		f.RecordAnswers(w.answers(f.OpsBeforeCommit()))
-		if w.answers(f.OpsAfterEnd(true)); (w.look(e).State == cache.Hit) != stored {
+		if w.answers(f.OpsAfterCommit()); (w.look(e).State == cache.Hit) != stored {
 			w.Errorf("a value of %d bytes: stored is %t", size, !stored)
 		}
 	}
@@ -85,7 +85,7 @@ func writerWhoIsNotSoleStoresNothing(w *world) {
 		for _, op := range c.between {
 			w.do(op)
 		}
-		if w.answers(f.OpsAfterEnd(true)); w.look(e).State == cache.Hit || cache.IsFenced(w.cell(w.key())) {
+		if w.answers(f.OpsAfterCommit()); w.look(e).State == cache.Hit || cache.IsFenced(w.cell(w.key())) {
 			w.Errorf("%s, and the cell is %q", name, w.cell(w.key()))
 		}
 	}

@@ -121,7 +121,7 @@ func (f *flight) deliver(e *Entry, start time.Duration) {
 			return
 		}
 	}
-	if joinedLate && e.Policy.EndedByItself(f.value, start) {
+	if joinedLate && e.Policy.IsPastItsMoment(f.value, start) {
 		return
 	}
 	e.Value = f.value

@@ -30,9 +30,9 @@ type Policy struct {
 	typicalSize atomic.Int64 // the size of a value; 0 until one has been seen
 }
 
-// EndedByItself reports whether value names a moment at which it ends, as the result of a query that
+// IsPastItsMoment reports whether value names a moment at which it ends, as the result of a query that
 // compares with now() does, and a call that began at start may be past it. The TTL plays no part.
-func (p *Policy) EndedByItself(value string, start time.Duration) bool {
+func (p *Policy) IsPastItsMoment(value string, start time.Duration) bool {
 	return p.HasEnded != nil && p.HasEnded(value, start)
 }
 

@@ -97,7 +97,7 @@ func (c *Cache) Resolve(ctx context.Context, entries []Entry, load Loader) error
 		if err != nil {
 			return err
 		}
-		c.ReadEntries(ctx, entries) // those whose flights had no value for this call
+		c.ReadEntries(ctx, entries) // again, for those to which a shared load gave this call no value
 
 		waited := task.Now() - start
 		for i := range entries {

@@ -40,7 +40,7 @@ func newKnownRead(c *Conn, query *repo.Query, k Known) *knownRead {
 // run answers from the cache if it may, and otherwise from the pool.
 func (r *knownRead) run(ctx context.Context, args []any, mayCache bool) (pgx.Rows, error) {
 	call := r.query.StartRead(ctx, r.conn.session)
-	call.Secret = r.query.Secret
+	call.MayHoldSecret = r.query.Secret
 	var rows pgx.Rows
 	err := errUseThePool
 	if mayCache && !r.conn.varied && len(optionsIn(args)) == 0 && ctx.Err() == nil {

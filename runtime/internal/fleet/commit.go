@@ -73,7 +73,7 @@ func (c *Committer) Commit(ctx context.Context, tx pgx.Tx, set *Changeset) (Outc
 		c.releaseLater(&f)
 	case err != nil:
 		// Nothing has changed, so a fence that stays costs only misses.
-		_, _ = c.backend.sendWriterOps(ctx, f.usable, f.fencing.OpsAfterEnd(false)...)
+		_, _ = c.backend.sendWriterOps(ctx, f.inUse, f.fencing.OpsAfterRollback()...)
 	case set.Joined && wasSavepoint(tx):
 		c.releaseLater(&f)
 	default:
@@ -86,7 +86,7 @@ func (c *Committer) Commit(ctx context.Context, tx pgx.Tx, set *Changeset) (Outc
 // release takes down the fences of a transaction that has committed. If they turn out not to
 // have held, it adds to outcome what the caller must wait for instead.
 func (c *Committer) release(ctx context.Context, f *commitState, set *Changeset, outcome *Outcome) {
-	answers, err := c.backend.sendWriterOps(ctx, f.usable, f.fencing.OpsAfterEnd(true)...)
+	answers, err := c.backend.sendWriterOps(ctx, f.inUse, f.fencing.OpsAfterCommit()...)
 	if cache.FenceLost(answers) { // a local tier may have copied the old value since the fence went
 		outcome.copiesEnd = task.Now() + f.lease
 	}
@@ -114,7 +114,7 @@ type commitState struct {
 	fencing    cache.Fencing
 	writer     cache.Writer
 	keys       []string
-	usable     cache.StripeSet // the stripes whose servers were in use
+	inUse      cache.StripeSet // the stripes whose servers were in use, and so were sent fences
 	unfenced   cache.StripeSet // the stripes in which a cell has no fence
 	lease      time.Duration   // the longest that another process has on copies of the cells
 	journalled bool            // the transaction has put its changes in the journal
@@ -124,13 +124,13 @@ type commitState struct {
 func (c *Committer) fence(ctx context.Context, set *Changeset) commitState {
 	// The view of the roster says which plans and leases the other processes have.
 	view := c.membership.ViewAt(ctx, set.stamp)
-	f := commitState{writer: cache.NewWriter(set.xid), usable: c.backend.Trust.inUse()}
+	f := commitState{writer: cache.NewWriter(set.xid), inUse: c.backend.Trust.inUse()}
 	viewIsCurrent := view != nil
 	if !viewIsCurrent { // the roster has changed, and cannot be read
 		view = c.membership.View()
 	}
 	if view.Self == nil { // this process is not on the roster, so its servers may not be the others'
-		f.usable = 0
+		f.inUse = 0
 	}
 	for _, change := range set.Changes {
 		f.lease = max(f.lease, view.Leases[change.Table])
@@ -140,14 +140,14 @@ func (c *Committer) fence(ctx context.Context, set *Changeset) commitState {
 	f.unfenced = needed // until the store has answered
 
 	var entry *cache.Entry // the new row, if the release is to store it
-	if viewIsCurrent && f.usable.Covers(needed) {
+	if viewIsCurrent && f.inUse.Covers(needed) {
 		entry = set.storable()
 	}
 	f.fencing = f.writer.Fencing(f.keys, entry)
-	answers, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.usable, f.fencing.OpsBeforeCommit()...)
+	answers, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.inUse, f.fencing.OpsBeforeCommit()...)
 	if err == nil && viewIsCurrent { // an old view may lack a process, which only the journal will reach
 		f.fencing.RecordAnswers(answers)
-		f.unfenced &^= f.usable
+		f.unfenced &^= f.inUse
 	}
 	return f
 }

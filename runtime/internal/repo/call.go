@@ -24,12 +24,11 @@ type DB struct {
 	Backend *fleet.Backend        // the process's
 	Catalog *fleet.CatalogWatcher // the process's
 
-	Pool      *pgxpool.Pool
-	Observers []func(context.Context, runtime.Event)
-	TextOnly  bool // the pool gets every value as text
-	// Tenant is any table's tenant column, or nil. Secrets is true if any table has a secret.
-	Tenant  *model.Column
-	Secrets bool
+	Pool       *pgxpool.Pool
+	Observers  []func(context.Context, runtime.Event)
+	TextOnly   bool          // the pool gets every value as text
+	Tenant     *model.Column // any table's tenant column, or nil
+	HasSecrets bool          // some table has a secret
 
 	nesting nesting
 }
@@ -40,7 +39,7 @@ func NewDB(process *fleet.Process, pool *pgxpool.Pool, observers []func(context.
 	db.TextOnly = TextOnly(pool)
 	for _, t := range process.Backend.Tables {
 		db.Tenant = cmp.Or(db.Tenant, t.Tenant)
-		db.Secrets = db.Secrets || t.Secrets != nil
+		db.HasSecrets = db.HasSecrets || t.Secrets != nil
 	}
 	return db
 }
@@ -64,10 +63,10 @@ type Session struct {
 // may outlive it. Such a load therefore uses only Queries, and the fields that never change.
 type Call struct {
 	Session
-	Table   *reach.Table // nil for a commit or a query
-	Options settings.CallOptions[runtime.Event]
-	Began   time.Duration
-	Secret  bool // it is a query whose arguments or errors may have a secret
+	Table         *reach.Table // nil for a commit or a query
+	Options       settings.CallOptions[runtime.Event]
+	Began         time.Duration
+	MayHoldSecret bool // it is a query whose arguments or errors may have a secret
 
 	Queries  atomic.Int32 // how many times it has asked PostgreSQL
 	Reached  []string     // the keys of the cells that it invalidated

@@ -31,7 +31,7 @@ func (c *Call) translate(ctx context.Context, err error) error {
 		return fmt.Errorf("hotrepo: the write would change a row of %s that is another tenant's; if that is meant, make it outside ForTenant", pgErr.TableName)
 	}
 	redacted := pgErr
-	if fromPostgres && (c.DB.Tenant != nil || c.DB.Secrets) {
+	if fromPostgres && (c.DB.Tenant != nil || c.DB.HasSecrets) {
 		redacted = c.redact(pgErr)
 		err = redacted
 	}

@@ -52,7 +52,7 @@ func (r reader) open(ctx context.Context, e *cache.Entry, name string, at *cache
 	}
 	if r.useLocalTier {
 		found := r.t.tier.Get(ctx, []byte(name), r.Began, r.stripes)
-		if found != nil && !r.state.policy.EndedByItself(found.Value, r.Began) {
+		if found != nil && !r.state.policy.IsPastItsMoment(found.Value, r.Began) {
 			e.State = cache.Hit
 			e.Value = found.Value
 			e.RefreshAt = math.MaxInt64 // a copy is never refreshed; it expires instead
@@ -118,7 +118,7 @@ func (r reader) resolve(ctx context.Context, entries []cache.Entry) error {
 	}
 	r.claimFirstReads(entries)
 	r.DB.Backend.Cache.ReadEntries(ctx, entries)
-	r.tally(entries)
+	r.countHitsAndMisses(entries)
 	if !allResolved(entries) {
 		err := r.loadMisses(ctx, entries)
 		if err != nil {
@@ -130,7 +130,7 @@ func (r reader) resolve(ctx context.Context, entries []cache.Entry) error {
 		if !e.Found() || isLocal(e) {
 			continue
 		}
-		r.remember(e)
+		r.noteInHistory(e)
 		if r.useLocalTier {
 			r.t.tier.Keep(e, r.invalidationsAt)
 		}
@@ -186,7 +186,7 @@ func (r reader) runCounted(ctx context.Context, s statement.Statement) ([]Record
 // uncachedRunner records why the call goes to PostgreSQL, and returns the runner for what will not be stored.
 func (r reader) uncachedRunner() runner {
 	if r.useCache {
-		r.noteMiss(&beingWritten) // unless the call has a better reason by now
+		r.noteMiss(&beingWritten) // only the first reason is kept, so any other stands
 		return r.runShared
 	}
 	why := r.whyUncached()

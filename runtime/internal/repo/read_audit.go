@@ -54,7 +54,7 @@ func (r reader) audit(ctx context.Context, entries []cache.Entry) {
 	r.DB.Backend.Tasks.Detach(ctx, func(ctx context.Context) {
 		defer func() { <-r.t.audits }()
 		fresh, err := r.entrySource.load(ctx, auditor, auditor.Query, names)
-		expired := func(s sample) bool { return r.state.policy.EndedByItself(s.Value, task.Now()) }
+		expired := func(s sample) bool { return r.state.policy.IsPastItsMoment(s.Value, task.Now()) }
 		if err == nil && !slices.ContainsFunc(samples, expired) {
 			r.t.compare(ctx, r.state.entryKind, samples, fresh)
 		}

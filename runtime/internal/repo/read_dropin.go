@@ -11,7 +11,7 @@ func (c *Read) CountDirect(q *Query) (done func()) {
 	if !c.isCounted() {
 		return func() {}
 	}
-	c.tallyCall(q.state)
+	c.countCall(q.state)
 	return q.state.beginLoad()
 }
 

@@ -51,8 +51,8 @@ func (r reader) setPastRead(name string, past pastRead) {
 	slot.Store(fingerprint<<fingerprintShift | uint64(past.chances)<<chancesShift | uint64(past.refreshAt))
 }
 
-// remember records e, which was found in the store or loaded for it.
-func (r reader) remember(e *cache.Entry) {
+// noteInHistory records e, which was found in the store or loaded for it.
+func (r reader) noteInHistory(e *cache.Entry) {
 	hit := e.Miss == runtime.MissNone
 	past, known := r.recall(e.Name)
 	if !known && r.state.firstReadsHit.Load() != hit {

@@ -80,7 +80,7 @@ func (p pageSource) shareCount(ctx context.Context, c *Read, run runner) (list L
 	if err != nil || !count.Found() {
 		return list, false, err
 	}
-	counts.remember(count)
+	counts.noteInHistory(count)
 	if len(loaded) > 0 {
 		return <-loaded, true, nil
 	}

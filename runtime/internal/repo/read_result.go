@@ -161,7 +161,7 @@ func (c *Read) Result(ctx context.Context, q *Query, args []model.Value) ([]stri
 		from.settingsDigest = q.sessions.SettingsDigest()
 	}
 	r := reader{c, from, q.state}
-	defer c.tallyCall(q.state)
+	defer c.countCall(q.state)
 
 	var name string
 	if c.useCache {

@@ -41,10 +41,13 @@ func (c *Read) Row(ctx context.Context, id string) (string, error) {
 		return "", nil
 	}
 	row, err := r.value(ctx, id)
-	if !c.Owns(c.t.Model(), row) { // it is another tenant's, for whom the entry stays cached
+	if err != nil {
 		return "", err
 	}
-	return row, err
+	if !c.Owns(c.t.Model(), row) { // it is another tenant's, for whom the entry stays cached
+		return "", nil
+	}
+	return row, nil
 }
 
 // Secrets returns a row of the secrets of the live row that has id, or "".

@@ -20,13 +20,13 @@ type readTotals struct {
 // isCounted reports whether c counts in the totals, as all do but those that their callers keep from the cache.
 func (c *Read) isCounted() bool { return c.Tx == nil && !c.Options.Bypass }
 
-// tally counts entries that have been read, and notes where the call had to go for them.
-func (r reader) tally(entries []cache.Entry) {
+// countHitsAndMisses counts entries that have been read, and notes where the call had to go for them.
+func (r reader) countHitsAndMisses(entries []cache.Entry) {
 	var local, cached, nulls uint64
 	for i := range entries {
 		e := &entries[i]
 		if e.State != cache.Hit {
-			r.tallyMiss(e)
+			r.countMiss(e)
 			continue
 		}
 		if e.Value == "" {
@@ -54,7 +54,7 @@ func add(total *atomic.Uint64, n uint64) {
 	}
 }
 
-func (r reader) tallyMiss(e *cache.Entry) {
+func (r reader) countMiss(e *cache.Entry) {
 	miss := r.whyMissed(e)
 	r.noteMiss(&miss)
 	if !r.state.countsCalls {
@@ -62,8 +62,8 @@ func (r reader) tallyMiss(e *cache.Entry) {
 	}
 }
 
-// tallyCall counts a call of a query, once, by the furthest that it went.
-func (c *Read) tallyCall(in *kindState) {
+// countCall counts a call of a query, once, by the furthest that it went.
+func (c *Read) countCall(in *kindState) {
 	switch {
 	case c.tallied || !c.isCounted():
 	case c.miss != nil:

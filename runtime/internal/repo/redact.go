@@ -32,11 +32,11 @@ func (c *Call) redact(err *pgconn.PgError) *pgconn.PgError {
 
 func (c *Call) mayQuoteSecret(err *pgconn.PgError) bool {
 	tableHasSecret := c.Table != nil && c.Table.Secrets != nil
-	if c.Secret || tableHasSecret {
+	if c.MayHoldSecret || tableHasSecret {
 		return aboutValue(err) || raised(err)
 	}
 	// A commit or a query may run a trigger of any table.
-	return c.Table == nil && c.DB.Secrets && raised(err)
+	return c.Table == nil && c.DB.HasSecrets && raised(err)
 }
 
 // mayQuoteOtherTenant reports whether err's message may have a value of another tenant. PostgreSQL

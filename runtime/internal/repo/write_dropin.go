@@ -20,7 +20,7 @@ type DropInWrite struct {
 // StartDropInWrite starts a call.
 func StartDropInWrite(ctx context.Context, s Session) *DropInWrite {
 	w := &DropInWrite{call: StartWrite(ctx, s, nil)}
-	w.call.Secret = s.DB.Secrets // nothing is known of its statements
+	w.call.MayHoldSecret = s.DB.HasSecrets // nothing is known of its statements
 	w.call.noteSource(runtime.SourceDatabase)
 	return w
 }

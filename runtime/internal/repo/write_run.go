@@ -44,7 +44,7 @@ func (c *Write) batch() *pgx.Batch {
 	if c.running.PG == nil {
 		b.BeginTx(pgx.TxOptions{IsoLevel: c.isolation})
 	}
-	queueSettings(b, c.Session)
+	queueSettings(b, c.Session) // from here on, the triggers report their news
 	return b
 }
 

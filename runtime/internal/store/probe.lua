@@ -1,9 +1,9 @@
--- Keeps a server to the rows of one life of PostgreSQL. KEYS[1] is the server's
--- record. ARGV is our life, whether it is known to be alive, how long a life keeps
+-- Keeps a server to the rows of one run of PostgreSQL. KEYS[1] is the server's
+-- record. ARGV is our run, whether it is known to be alive, how long a run keeps
 -- the server after it was last so, and how long the record lasts.
 --
 -- Returns the era, which is new whenever the server has changed hands or lost its
--- record, or '' if another life has the server. The record's name follows, as it
+-- record, or '' if another run has the server. The record's name follows, as it
 -- has reached the server.
 local record, ours, alive = KEYS[1], ARGV[1], ARGV[2] == '1'
 
@@ -13,10 +13,11 @@ redis.call('PEXPIRE', record, ARGV[4])
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 -- No table's name has a NUL. A key of another type gives no fields.
-local life, seen, era = unpack(redis.pcall('HMGET', record, '\0life', '\0seen', '\0era'))
+-- The run is in the field life, where every build looks for it.
+local run, seen, era = unpack(redis.pcall('HMGET', record, '\0life', '\0seen', '\0era'))
 
-if life ~= ours then
-  if life and (not alive or math.abs(now - seen) < tonumber(ARGV[3])) then
+if run ~= ours then
+  if run and (not alive or math.abs(now - seen) < tonumber(ARGV[3])) then
     return {'', record}
   end
   era = time[1] .. '.' .. time[2]

@@ -13,9 +13,9 @@ var mutations = append([]mutation{
 	{"token_check", "outages/slow loads", "store/load.lua",
 		`if cell == '' or fenced(cell) or cell:sub(2, 17) ~= token then`, `if fenced(cell) then`},
 	{"fence", "crashes/SIGKILL before the release", "fleet/commit.go",
-		`answers, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.usable, f.fencing.OpsBeforeCommit()...)
+		`answers, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.inUse, f.fencing.OpsBeforeCommit()...)
 	if err == nil && viewIsCurrent { // an old view may lack a process, which only the journal will reach
-		f.fencing.RecordAnswers(answers)`, `_, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.usable, f.writer.Release(f.keys))
+		f.fencing.RecordAnswers(answers)`, `_, err := c.backend.sendWriterOps(context.WithoutCancel(ctx), f.inUse, f.writer.Release(f.keys))
 	if err == nil && viewIsCurrent {`},
 	{"joining_a_claimed_load", "outages/slow loads", "cache/flight.go",
 		`key := flightKey{e.Key, e.Token()}

@@ -13,8 +13,8 @@ var long = flag.Bool("long", false, "run the mutants")
 // Each mutant takes away one safeguard, and comes with the test that must then get a wrong answer.
 var mutants = []struct{ name, caughtBy, file, old, new string }{
 	{"moment_in_redis", "TestNothingIsServedPastItsMoment", "cache/entry.go", `e.Policy.HasEnded(e.Value, task.Now())`, `task.Now() < 0`},
-	{"moment_of_a_copy", "TestNothingIsServedPastItsMoment", "repo/read.go", ` && !r.state.policy.EndedByItself(found.Value, r.Began)`, ``},
-	{"moment_of_a_joined_load", "TestSlowLoadIsNotSharedPastItsMoment", "cache/flight.go", `e.Policy.EndedByItself(f.value, start)`, `false`},
+	{"moment_of_a_copy", "TestNothingIsServedPastItsMoment", "repo/read.go", ` && !r.state.policy.IsPastItsMoment(found.Value, r.Began)`, ``},
+	{"moment_of_a_joined_load", "TestSlowLoadIsNotSharedPastItsMoment", "cache/flight.go", `e.Policy.IsPastItsMoment(f.value, start)`, `false`},
 	{"clock_of_the_host", "TestNothingIsServedPastItsMoment/^1_hour", "fleet/catalog_clock.go", `return last.unixMilli +`, `return time.Now().UnixMilli() +`},
 	{"key_of_a_compared_secret", "TestLoginCheck", "../reach/query.go", `Digest(q.key, field)`, `Digest(q.key[:0], field)`},
 }
