@@ -12,9 +12,9 @@ type trial struct {
 	query *analysis
 }
 
-// trial returns one with no calls yet. It does not follow the bodies of the functions that the
-// query calls already, since the query's own proof covers those.
-func (a *analysis) trial() trial {
+// newTrial returns a trial with no calls yet. It does not follow the bodies of the functions that
+// the query calls already, since the query's own proof covers those.
+func (a *analysis) newTrial() trial {
 	t := trial{analysis: a.blank(), query: a}
 	maps.Copy(t.entered, a.called)
 	return t
@@ -29,7 +29,7 @@ func (t trial) tryHarmless(oids []uint32) (signatures []string) {
 		if f.Extension != "" || f.isCompiled() && !isAggregate {
 			continue
 		}
-		alone := t.query.trial()
+		alone := t.query.newTrial()
 		alone.try(f)
 		if len(alone.uses) == 0 && len(alone.unseen) == 0 {
 			t.try(f)
@@ -50,7 +50,11 @@ func (t trial) try(f *function) {
 	}
 	for _, input := range f.Inputs {
 		l.followUses(input)
-		l.followChecks(input)
+		// A new type can have PostgreSQL cast an argument to a domain, but a row that the query passes stays one.
+		isPassedRow := t.query.called[f] && t.typ(input).Fields != 0
+		if !isPassedRow {
+			l.followChecks(input)
+		}
 	}
 }
 
@@ -67,12 +71,15 @@ func (db *database) overloadsOf(names []string) (oids []uint32) {
 	return oids
 }
 
-// castFunctions returns the user's functions that serve casts.
-func (db *database) castFunctions() (oids []uint32) {
+// castFunctions returns the user's functions that serve casts among the built-in types and those named.
+func (db *database) castFunctions(types []string) (oids []uint32) {
 	if db.err != nil {
 		return nil
 	}
-	oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn,
-		`SELECT ARRAY(SELECT castfunc FROM pg_cast WHERE castfunc >= 16384 ORDER BY castfunc::regprocedure::text)`)
+	oids, db.err = catalog.Ask[[]uint32](db.ctx, db.conn, `SELECT ARRAY(
+	SELECT castfunc FROM pg_cast
+	WHERE castfunc >= 16384 AND ARRAY[castsource, casttarget] <@ ARRAY(
+		SELECT unnest(ARRAY[oid, typarray]) FROM pg_type WHERE oid < 16384 OR typname = ANY ($1::text[]))
+	ORDER BY castfunc::regprocedure::text)`, types)
 	return oids
 }

@@ -14,13 +14,13 @@ import (
 // those that keep harmless the functions to which a new type could lead it.
 func (a *analysis) retypePremises(d description) []model.Assumption {
 	callable := model.Assumption{Calls: a.allCalledNames(d)}
-	trial := a.trial()
+	trial := a.newTrial()
 	callable.Harmless = trial.tryHarmless(a.overloadsOf(callable.Calls))
 	for _, part := range append(a.withFillingQueries(), trial.analysis) {
 		callable.Types = sortedSet(append(callable.Types, part.userTypes()...))
 	}
-	// Casts are tried last, since one gives a value only of a type that something else asks for.
-	callable.Harmless = sortedSet(append(callable.Harmless, trial.tryHarmless(a.castFunctions())...))
+	harmlessCasts := trial.tryHarmless(a.castFunctions(callable.Types))
+	callable.Harmless = sortedSet(append(callable.Harmless, harmlessCasts...))
 
 	premises := a.columnPremises(d, callable)
 	hasColumns := slices.ContainsFunc(premises, func(about model.Assumption) bool { return about.Only != nil })

@@ -17,7 +17,7 @@ type Assumption struct {
 	Bases []string
 	// For AssumedColumns, Calls has the names of the functions and operators that the query calls, and
 	// Types those of the user-defined types of its values. Harmless has the signatures of the user's
-	// functions that it could come to call, and that read no table unless it calls them already.
+	// functions that it could come to call, and that either read no table or are among those that it calls.
 	Calls, Types, Harmless []string
 
 	Digest string // of the definition

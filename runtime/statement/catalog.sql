@@ -39,7 +39,7 @@ CROSS JOIN LATERAL ( -- the types that the assumption is about: for columns, onl
             AND EXISTS (SELECT FROM unnest(only_these) AS listed WHERE listed = '*' OR starts_with(listed, attname || ' '))
             AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these))
         ELSE '{}' END AS types,
-        -- It is false if columns have only been added. No expression names those, and the query makes no value of their types.
+        -- "altered" is false if columns have only been added, which no expression names. If the query makes whole rows, 'checks of' covers those.
         kind = 'columns of' AND EXISTS (
             SELECT FROM unnest(only_these) AS listed JOIN pg_attribute ON attrelid = c.oid AND starts_with(listed, attname || ' ')
             WHERE attname || ' ' || format_type(atttypid, -1) <> ALL (only_these)) AS altered
@@ -148,7 +148,7 @@ LEFT JOIN LATERAL (
         SELECT c.oid, NULL, 'lost ' || listed, false FROM unnest(only_these) AS listed
         WHERE kind = 'columns of' AND listed <> '*'
             AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(listed, attname || ' '))
-            AND ('*' <> ALL (only_these) OR EXISTS ( -- a whole row can do without it
+            AND ('*' <> ALL (only_these) OR EXISTS ( -- a whole row may lose a column, unless t.name could then mean name(t)
                 SELECT FROM pg_proc AS p JOIN pg_type AS t ON t.oid = proargtypes[0]
                 WHERE p.oid >= 16384 AND starts_with(listed, proname || ' ') AND (c.reltype IN (t.oid, typbasetype) OR typtype = 'p')))
         UNION ALL
@@ -158,7 +158,9 @@ LEFT JOIN LATERAL (
             LATERAL (SELECT format_type(t.oid, -1) || ' over ', format_type(coalesce(rngsubtype, typbasetype), -1)) AS made (prefix, base)
         WHERE kind = 'overloads of' AND t.oid = ANY (outermost.types) AND typtype IN ('d', 'r', 'm')
             AND made.prefix || made.base <> ALL (coalesce(bases, '{}'))
-            AND (pg_type_is_visible(t.oid) OR EXISTS (SELECT FROM unnest(bases) AS listed WHERE starts_with(listed, made.prefix)))
+            AND (EXISTS (SELECT FROM unnest(bases) AS listed WHERE starts_with(listed, made.prefix))
+                -- It may have been another kind of type, unless the query's is a namesake in another schema.
+                OR pg_type_is_visible(t.oid) AND NOT EXISTS (SELECT FROM unnest(bases) AS listed WHERE strpos(listed, '.' || made.prefix) > 0))
         UNION ALL
         -- An overload reads no table if it is immutable, and is compiled or an extension's. Every aggregate claims the first two.
         SELECT overload.oid, overload.version, overload.signature,

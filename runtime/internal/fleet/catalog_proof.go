@@ -18,7 +18,7 @@ import (
 
 var errProofUnchecked = errors.New("it is refused until the catalog can be read, as that alone says whether it keeps tenants apart")
 
-// A query whose premises are all polledPremises is checked each second by the watcher, which spares its calls that.
+// polledPremises are the kinds of premise for which the watcher's check each second is enough.
 var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks, model.AssumedColumns}
 
 // A tenantProof follows the premises of the proof that a query keeps tenants apart. A cache that
@@ -61,7 +61,8 @@ func newTenantProof(spec *model.QuerySpec) *tenantProof {
 func (p *tenantProof) mayCheckEachCall() bool { return p.perCall || p.ifRetyped.assumed != nil }
 
 // notePoll takes the watcher's reading of the query's assumptions, and of the premises that count if
-// it is retyped. Those may need locks, so calls check them until they hold as the watcher finds them.
+// it is retyped. To judge those can take locks, which the watcher avoids. So it leaves each
+// call to check them, until one has accepted the definitions that it now reads.
 func (p *tenantProof) notePoll(assumed []model.Assumption, found, foundIfRetyped []statement.Definition) {
 	if p.perCall || isRetyped(found) && !p.ifRetyped.heldAs(foundIfRetyped) {
 		p.polled.Store(nil)

@@ -138,13 +138,18 @@ func TestNoDetourIsImagined(t *testing.T) {
 		query  namedQuery
 		change string
 	}{
-		"an unrelated cast":         {helped, unrelatedCast + widenRank},
-		"an added column":           {whole, unrelatedCast + `ALTER TABLE tier ADD note integer`},
-		"a whole row's helper":      {helped, `ALTER TABLE tier ADD note integer`},
-		"an unused range, dropped":  {helped, widenRank + `DROP TYPE stretch`},
-		"a domain's namesake":       {helped, `CREATE DOMAIN util.slug AS varchar(9)`},
-		"a column like a function":  {whole, `ALTER TABLE tier DROP rank; CREATE FUNCTION rank(text, text) RETURNS text RETURN ''`},
-		"a domain made again alike": {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS integer`},
+		"an unrelated cast":        {helped, unrelatedCast + widenRank},
+		"an added column":          {whole, unrelatedCast + `ALTER TABLE tier ADD note integer`},
+		"a whole row's helper":     {helped, `ALTER TABLE tier ADD note integer`},
+		"an unused range, dropped": {helped, widenRank + `DROP TYPE stretch`},
+		"a checked column of a whole row": {
+			helped, `CREATE DOMAIN word AS text CHECK (alike(VALUE, VALUE)); ALTER TABLE tier ADD note word`,
+		},
+		"an unrelated cast, dropped": {helped, widenRank + `DROP FUNCTION parcel_text CASCADE`},
+		"a hidden domain's namesake": {helped, `CREATE DOMAIN code AS integer`},
+		"a domain's namesake":        {helped, `CREATE DOMAIN util.slug AS varchar(9)`},
+		"a column like a function":   {whole, `ALTER TABLE tier DROP rank; CREATE FUNCTION rank(text, text) RETURNS text RETURN ''`},
+		"a domain made again alike":  {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS integer`},
 	} {
 		err := test.query.run(openNamed(t, oneTier, test.change).ForTenant("acme"))
 		if err != nil {

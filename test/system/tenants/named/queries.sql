@@ -104,4 +104,4 @@ SELECT weighed(id) FROM opening;
 SELECT described(rank, NULL) FROM tier;
 
 -- name: Helped :many
-SELECT zone_id('a'), title(t) FROM tier t WHERE rank > 0;
+SELECT zone_id('a'), title(t) FROM tier t WHERE rank > 0 AND name > 'a'::util.code;
