@@ -79,7 +79,11 @@ func (w *world) openAsking() (db *current.DB, keptFence func() bool) {
 
 func TestCommitWithNoAnswer(t *testing.T) {
 	// COMMIT waits for a lock that the test holds.
-	w := newWorld(t, atCommit(`PERFORM pg_advisory_xact_lock(1); RETURN NULL`))
+	whileAnswered(t, testCommitWithNoAnswer, atCommit(`PERFORM pg_advisory_xact_lock(1); RETURN NULL`))
+}
+
+func testCommitWithNoAnswer(w *world) error {
+	t := w.T
 	link, far := w.farPool()
 	reader, keptFence := w.openAsking()
 	writer := w.openOn(far, w.client(w.redis.Addr()))
@@ -88,6 +92,7 @@ func TestCommitWithNoAnswer(t *testing.T) {
 	w.warm(read)
 
 	holder := must(w.pool.Begin(t.Context()))
+	defer func() { _ = holder.Rollback(t.Context()) }()
 	must(holder.Exec(t.Context(), `SELECT pg_advisory_xact_lock(1)`))
 	failed := make(chan error)
 	go func() { failed <- rename(t.Context(), writer.Item, "new") }()
@@ -100,6 +105,9 @@ func TestCommitWithNoAnswer(t *testing.T) {
 	link.Cut()
 	if err := <-failed; !errors.Is(err, runtime.ErrCommitUnknown) {
 		t.Fatalf("got %v, want ErrCommitUnknown", err)
+	}
+	if !w.meetsFence(read) {
+		return errors.New("the write was not fenced")
 	}
 	testenv.Eventually(t, "the reader has been told that the fence must stay", func() bool {
 		read(t.Context())
@@ -114,10 +122,15 @@ func TestCommitWithNoAnswer(t *testing.T) {
 	if w.warm(read); name != "new" {
 		t.Errorf("cached %q", name)
 	}
+	return nil
 }
 
 func TestFencesOfAJoinedSavepointAreReleasedUnread(t *testing.T) {
-	w := newWorld(t)
+	whileAnswered(t, testFencesOfAJoinedSavepoint)
+}
+
+func testFencesOfAJoinedSavepoint(w *world) error {
+	t := w.T
 	db, keptFence := w.openAsking()
 	ctx, client := t.Context(), w.client(w.redis.Addr())
 	fences := func() int { return len(must(client.Keys(ctx, "*:item:*").Result())) }
@@ -126,12 +139,16 @@ func TestFencesOfAJoinedSavepointAreReleasedUnread(t *testing.T) {
 	joined := db.Join(must(outer.Begin(ctx)))
 	must(joined.Item.Add(ctx, current.ItemAdd{ID: 10, Name: "ten"}))
 	w.check(joined.Commit(ctx))
+	if fences() == 0 {
+		return errors.New("the write was not fenced")
+	}
 	testenv.Eventually(t, "the heartbeat has been told that the fences must stay", keptFence)
 	if fences() == 0 {
 		t.Fatal("nothing is fenced while the transaction runs")
 	}
 	w.check(outer.Commit(ctx))
 	testenv.Eventually(t, "the fences are released", func() bool { return fences() == 0 })
+	return nil
 }
 
 // A dump keeps the transaction ids of the cluster that it was taken from.

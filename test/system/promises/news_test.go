@@ -3,6 +3,7 @@ package promises
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -89,13 +90,15 @@ func TestNewsFollowsSavepoints(t *testing.T) {
 }
 
 func TestNewsThatOutgrowsItsSetting(t *testing.T) {
-	w := newWorld(t)
-	w.addItems(900)
-	reached := w.inTx(w.open(), `UPDATE item SET kind = 1;
-		DO 'BEGIN ASSERT EXISTS (SELECT FROM hotrepo_journal WHERE xid = pg_current_xact_id()); END'`)
-	if len(reached) != 900 || w.journalRows() != 0 {
-		t.Errorf("it reached %d cells and left %d rows in the journal, want 900 and none", len(reached), w.journalRows())
-	}
+	whileAnswered(t, func(w *world) error {
+		w.addItems(900)
+		reached := w.inTx(w.open(), `UPDATE item SET kind = 1;
+			DO 'BEGIN ASSERT EXISTS (SELECT FROM hotrepo_journal WHERE xid = pg_current_xact_id()); END'`)
+		if left := w.journalRows(); len(reached) != 900 || left != 0 {
+			return fmt.Errorf("it reached %d cells and left %d rows in the journal, want 900 and none", len(reached), left)
+		}
+		return nil
+	})
 }
 
 func TestUnrelatedSerializableTransactionsDoNotMeet(t *testing.T) {

@@ -33,7 +33,7 @@ func (w *world) freezeAndThaw() error {
 	var said log
 	var db *current.DB
 	var before survey
-	err := w.ofSilentRedis(func() error {
+	err := w.ofRedis(func() error {
 		db = w.open(said.option())
 		before = w.warmAll(db)
 		return w.compareOutages(&said, 0)
@@ -50,17 +50,10 @@ func (w *world) freezeAndThaw() error {
 		t.Error("the breaker is closed")
 	}
 	w.check(w.redis.Thaw())
-	return w.ofSilentRedis(func() error {
+	return w.ofRedis(func() error {
 		w.expectRecovered(db)
 		return w.compareOutages(&said, 1)
 	})
-}
-
-// ofSilentRedis returns f's error, marked as a lapse if Redis was meanwhile so slow that a probe
-// can have failed. A probe has 700 ms for a few round trips, and no option lifts that.
-func (w *world) ofSilentRedis(f func() error) error {
-	client := w.client(w.redis.Addr())
-	return lapse.OfSilence(150*time.Millisecond, func() { client.Ping(w.Context()) }, f)
 }
 
 // compareOutages waits until the log has no outage without an end, and returns an error unless it has want of them.
@@ -150,8 +143,8 @@ func TestStaleIfDown(t *testing.T) {
 		}
 		return uncached
 	}
-	// The cache coasts only from a heartbeat that was on time.
-	lapse.Repeat(t, func() error { return lapse.OfPause(promised/2, attempt) })
+	// The cache coasts only from a heartbeat that was on time, and until a probe of Redis fails.
+	lapse.Repeat(t, func() error { return w.ofRedis(attempt) })
 }
 
 // Others may still reach a server that this process cannot.

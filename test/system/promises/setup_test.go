@@ -11,18 +11,26 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/promises/current"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 func TestOpenRefuses(t *testing.T) {
 	w := newWorld(t)
 	w.open()
 	whole := func(more string) string { return testenv.Database(t, current.SchemaSQL, current.SupportSQL, more) }
-	w.expectRefused("same prefix", w.url, runtime.WithPrefix("test:other"))
 	w.expectRefused("no braces", w.url, runtime.WithPrefix("a:{b}"))
 	w.expectRefused(`names "itme", which is no table`, w.url, runtime.WithoutRowSecurity("itme"))
 	w.expectRefused("support_gen.sql", testenv.Database(t, current.SchemaSQL))
 	w.expectRefused("row-level security applies to hotrepo_journal", whole(`CREATE ROLE secured; GRANT ALL ON ALL TABLES IN SCHEMA public TO secured;
 		ALTER TABLE hotrepo_journal ENABLE ROW LEVEL SECURITY`)+"&role=secured")
+}
+
+// Open lets the second in if the first falls silent, and is taken for gone.
+func TestOpenRefusesASecondPrefix(t *testing.T) {
+	whileAnswered(t, func(w *world) error {
+		w.open()
+		return w.compareRefusal("same prefix", w.url, runtime.WithPrefix("test:other"))
+	})
 }
 
 func TestDatabaseThatIsNotUTF8(t *testing.T) {
@@ -121,18 +129,26 @@ func TestPoolsWhoseSearchPathsDiffer(t *testing.T) {
 
 func TestPhysicalCopyOnTheSameRedis(t *testing.T) {
 	w, original := newWorldApart(t)
-	production := w.open()
-	before := w.warmAll(production)
-	staging := must(original.StartCopy("fsync=off"))
-	t.Cleanup(func() { _ = staging.Close() })
-	testenv.Exec(t, staging.URL(), `UPDATE item SET name = 'of the copy'`)
-	w.expectRefused("UPDATE hotrepo_cache SET identity", staging.URL())
+	attempt := func() error {
+		production := w.open()
+		defer production.Close()
+		before := w.warmAll(production)
+		staging := must(original.StartCopy("fsync=off"))
+		t.Cleanup(func() { _ = staging.Close() })
+		testenv.Exec(t, staging.URL(), `UPDATE item SET name = 'of the copy'`)
+		if err := w.compareRefusal("UPDATE hotrepo_cache SET identity", staging.URL()); err != nil {
+			return err
+		}
 
-	testenv.Exec(t, staging.URL(), `UPDATE hotrepo_cache SET identity = gen_random_uuid()`)
-	copied := w.openOn(testenv.Pool(t, staging.URL()), w.client(w.redis.Addr()))
-	w.expectChanged(copied, before)
-	w.expectRecovered(copied)
-	w.expectRecovered(production)
+		testenv.Exec(t, staging.URL(), `UPDATE hotrepo_cache SET identity = gen_random_uuid()`)
+		copied := w.openOn(testenv.Pool(t, staging.URL()), w.client(w.redis.Addr()))
+		w.expectChanged(copied, before)
+		w.expectRecovered(copied)
+		w.expectRecovered(production)
+		return nil
+	}
+	// Production keeps the server only while its heartbeat is on time.
+	lapse.Repeat(t, func() error { return w.ofServers(attempt) })
 }
 
 func TestPoolThatFallsBackToAStandby(t *testing.T) {

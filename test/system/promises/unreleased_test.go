@@ -2,6 +2,7 @@ package promises
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,30 +12,49 @@ import (
 
 	"github.com/hotrepo/hotrepo/test/system/promises/current"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/server"
 )
 
-func TestWriteThatLosesItsFenceAndThenRedis(t *testing.T) {
-	w := newWorld(t)
-	toRedis, client := testenv.Proxy(t, w.redis.Addr()), w.client(w.redis.Addr())
-	toPostgres, far := w.farPool()
-	defer toPostgres.Cut()
-	reader := w.openOn(far, client)
-	var armed atomic.Bool
+// writeAndLoseFence renames item 1 to "new". Just before COMMIT the row's fence is evicted, reader
+// caches the old row, the writer's link to Redis is cut, and also is called.
+// It returns that link, or an error if there was no fence to lose.
+func (w *world) writeAndLoseFence(reader *current.DB, also func()) (*server.Proxy, error) {
+	ctx, client := w.Context(), w.client(w.redis.Addr())
+	toRedis := testenv.Proxy(w, w.redis.Addr())
+	read := func(ctx context.Context) { must(reader.Item.GetByID(ctx, 1)) }
+	var armed, fenced atomic.Bool
 	writer := w.openOn(w.tracedPool(4, func(_ context.Context, sql string) {
-		if sql == "commit" && armed.Swap(false) {
-			w.check(client.Del(t.Context(), append(client.Keys(t.Context(), "*:item:row:1").Val(), "none")...).Err())
-			w.warm(func(ctx context.Context) { must(reader.Item.GetByID(ctx, 1)) })
+		if sql == "commit" && armed.Swap(false) && w.meetsFence(read) {
+			fenced.Store(true)
+			w.check(client.Del(ctx, client.Keys(ctx, "*:item:row:1").Val()...).Err())
+			w.warm(read)
 			toRedis.Cut()
-			toPostgres.Delay(time.Minute)
+			also()
 		}
 	}), w.client(toRedis.Addr()))
 	w.warmAll(writer)
 	armed.Store(true)
-	w.check(writer.Tx(t.Context(), func(tx *current.Tx) error { return rename(t.Context(), tx.Item, "new") }))
-
-	if item, err := reader.Item.GetByID(w.untilMiss(), 1); armed.Load() || err == nil && item.Name != "new" {
-		t.Errorf("after the write had returned, the reader got %v", item)
+	w.check(writer.Tx(ctx, func(tx *current.Tx) error { return rename(ctx, tx.Item, "new") }))
+	if !fenced.Load() {
+		return nil, errors.New("the write was not fenced")
 	}
+	return toRedis, nil
+}
+
+func TestWriteThatLosesItsFenceAndThenRedis(t *testing.T) {
+	whileAnswered(t, func(w *world) error {
+		toPostgres, far := w.farPool()
+		defer toPostgres.Cut()
+		reader := w.openOn(far, w.client(w.redis.Addr()))
+		_, err := w.writeAndLoseFence(reader, func() { toPostgres.Delay(time.Minute) })
+		if err != nil {
+			return err
+		}
+		if item, err := reader.Item.GetByID(w.untilMiss(), 1); err == nil && item.Name != "new" {
+			t.Errorf("after the write had returned, the reader got %v", item)
+		}
+		return nil
+	})
 }
 
 // openToLoseRedis returns a DB, on a pool of one connection, that loses Redis just before
@@ -80,25 +100,23 @@ func TestUnreleasedJoinedWriteIsJournalledOnce(t *testing.T) {
 	}
 }
 
+// closableJournalSQL has the journal refuse rows once the table closure has one. To alter the
+// journal at that point would be to wait for any transaction that has written to it.
+const closableJournalSQL = `CREATE TABLE closure ();
+	CREATE FUNCTION journal_is_open() RETURNS boolean RETURN NOT EXISTS (SELECT FROM closure);
+	ALTER TABLE hotrepo_journal ADD CHECK (journal_is_open())`
+
 // The write can be neither released nor journalled, and no fence is left for a reader to meet.
 func TestWriteThatLosesItsFenceAndBothServers(t *testing.T) {
-	w := newWorld(t)
-	toRedis := testenv.Proxy(t, w.redis.Addr())
-	client := w.client(w.redis.Addr())
-	reader := w.open()
-	var armed atomic.Bool
-	writer := w.openOn(w.tracedPool(4, func(_ context.Context, sql string) {
-		if sql == "commit" && armed.Swap(false) {
-			w.check(client.Del(t.Context(), append(client.Keys(t.Context(), "*:item:row:1").Val(), "none")...).Err())
-			w.warm(func(ctx context.Context) { must(reader.Item.GetByID(ctx, 1)) })
-			toRedis.Cut()
-			w.exec(`ALTER TABLE hotrepo_journal ADD CHECK (false) NOT VALID`)
+	whileAnswered(t, func(w *world) error {
+		w.exec(closableJournalSQL)
+		reader := w.open()
+		toRedis, err := w.writeAndLoseFence(reader, func() { w.exec(`INSERT INTO closure DEFAULT VALUES`) })
+		if err != nil {
+			return err
 		}
-	}), w.client(toRedis.Addr()))
-	w.warmAll(writer)
-	armed.Store(true)
-	w.check(writer.Tx(t.Context(), func(tx *current.Tx) error { return rename(t.Context(), tx.Item, "new") }))
-
-	toRedis.Restore()
-	testenv.Eventually(t, "the reader sees the write", func() bool { return must(reader.Item.GetByID(t.Context(), 1)).Name == "new" })
+		toRedis.Restore()
+		testenv.Eventually(t, "the reader sees the write", func() bool { return must(reader.Item.GetByID(t.Context(), 1)).Name == "new" })
+		return nil
+	})
 }

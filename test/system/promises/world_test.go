@@ -18,6 +18,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/test/system/promises/current"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 	"github.com/hotrepo/hotrepo/test/testenv/server"
 )
 
@@ -41,6 +42,26 @@ type world struct {
 // newWorld runs scripts between the schema and the support objects.
 func newWorld(t *testing.T, scripts ...string) *world {
 	t.Parallel()
+	return startWorld(t, scripts)
+}
+
+// whileAnswered gives each attempt a new world, and repeats one that fails after a server was silent.
+// It is for a test that needs its writes to be fenced, or its processes to keep their heartbeats.
+func whileAnswered(t *testing.T, attempt func(*world) error, scripts ...string) {
+	t.Parallel()
+	lapse.Repeat(t, func() error {
+		w := startWorld(t, scripts)
+		return w.ofServers(func() error { return attempt(w) })
+	})
+}
+
+// ofServers returns f's error, marked as a lapse if one of w's servers was silent meanwhile.
+func (w *world) ofServers(f func() error) error { return lapse.OfServers(f, w.url, w.redis.Addr()) }
+
+// ofRedis is [world.ofServers] for Redis alone.
+func (w *world) ofRedis(f func() error) error { return lapse.OfRedis(f, w.redis.Addr()) }
+
+func startWorld(t *testing.T, scripts []string) *world {
 	url := testenv.Database(t, current.SchemaSQL, strings.Join(scripts, ";"), seedSQL, current.SupportSQL, current.SupportSQL)
 	return &world{t, url, testenv.Pool(t, url), testenv.Redis(t)}
 }
@@ -167,13 +188,22 @@ func (w *world) addItems(n int) (ids []int64) {
 // expectRefused checks that Open fails with an error that says want.
 func (w *world) expectRefused(want, url string, options ...runtime.Option) {
 	w.Helper()
+	if err := w.compareRefusal(want, url, options...); err != nil {
+		w.Error(err)
+	}
+}
+
+// compareRefusal returns an error unless Open fails with one that says want.
+func (w *world) compareRefusal(want, url string, options ...runtime.Option) error {
 	db, err := current.Open(w.Context(), testenv.Pool(w, url), w.client(w.redis.Addr()), append(quiet[:2:2], options...)...)
 	if err == nil {
 		db.Close()
+		return fmt.Errorf("got no error, want one that says %q", want)
 	}
-	if err == nil || !strings.Contains(err.Error(), want) {
-		w.Errorf("got %v, want an error that says %q", err, want)
+	if !strings.Contains(err.Error(), want) {
+		return fmt.Errorf("want an error that says %q, got: %w", want, err)
 	}
+	return nil
 }
 
 // expectOff waits until both Stats and the log say that table's cache is off, and why.
@@ -195,6 +225,18 @@ func (w *world) cached(read func(context.Context)) bool {
 func (w *world) warm(read func(context.Context)) {
 	w.Helper()
 	testenv.Eventually(w, "the cache answers", func() bool { return w.cached(read) })
+}
+
+// meetsFence reports whether read misses because of a write that is under way, once it finds the cache available.
+func (w *world) meetsFence(read func(context.Context)) bool {
+	w.Helper()
+	var reason runtime.MissReason
+	ctx := runtime.Observe(w.Context(), func(_ context.Context, e runtime.Event) { reason = e.Miss.Reason })
+	testenv.Eventually(w, "the cache is available", func() bool {
+		read(ctx)
+		return reason != runtime.MissUnavailable
+	})
+	return reason == runtime.MissBeingWritten
 }
 
 // awaitDrain returns once db has completed a drain of the journal that began after the call.
