@@ -95,24 +95,33 @@ func (b *blog) editNotes(tx *Tx) error {
 	return err
 }
 
+// reasonOnceAvailable calls f until it finds the cache available, and returns why that call missed.
+func (b *blog) reasonOnceAvailable(f func(context.Context) error) (reason runtime.MissReason) {
+	b.Helper()
+	testenv.Eventually(b, "the cache is available", func() bool {
+		reason = observed(b.T, f).Miss.Reason
+		return reason != runtime.MissUnavailable
+	})
+	return reason
+}
+
 func TestAQueryThatNeverHitsStopsUsingTheCache(t *testing.T) {
 	b := newBlog(t)
-	ask := func(id Person) runtime.Event {
-		return observed(t, func(ctx context.Context) error { return fail(b.reader.Queries.Usernames(ctx, []Person{id})) })
+	id := Person(100)
+	askAnew := func(ctx context.Context) error {
+		id++
+		return fail(b.reader.Queries.Usernames(ctx, []Person{id}))
 	}
 	b.warm(func(ctx context.Context) error { return fail(b.reader.Queries.Bodies(ctx)) })
-	id := Person(100)
-	for ask(id).Miss.Reason != runtime.MissNotPaying {
-		id++
-		if id > 3000 {
+	for misses := 0; b.reasonOnceAvailable(askAnew) != runtime.MissNotPaying; misses++ {
+		if misses >= 2900 {
 			t.Fatal("it still uses the cache")
 		}
 	}
 	lapse.WhileTrusted(t, func() error {
 		before := b.reader.Stats().Queries["Usernames"].Reasons
 		for range 512 {
-			id++
-			ask(id)
+			observed(t, askAnew)
 		}
 		after := b.reader.Stats().Queries["Usernames"].Reasons
 		if skipped := after.NotPaying - before.NotPaying; skipped != 512-4 {
@@ -123,20 +132,14 @@ func TestAQueryThatNeverHitsStopsUsingTheCache(t *testing.T) {
 
 	// It comes back as soon as its arguments repeat.
 	b.warm(func(ctx context.Context) error { return fail(b.reader.Queries.Usernames(ctx, []Person{1})) })
-	var reason runtime.MissReason
-	testenv.Eventually(t, "a new argument finds the cache available", func() bool {
-		id++
-		reason = ask(id).Miss.Reason
-		return reason != runtime.MissUnavailable
-	})
-	expect(t, reason, runtime.MissFirstRead)
+	expect(t, b.reasonOnceAvailable(askAnew), runtime.MissFirstRead)
 }
 
 func TestAListThatIsAlwaysDroppedStopsUsingTheCache(t *testing.T) {
 	b := newBlog(t)
 	count := func(ctx context.Context) error { return fail(b.reader.Note.Count(ctx, NoteWhere{})) }
 	b.warm(count)
-	for id := int64(100); observed(t, count).Miss.Reason != runtime.MissNotPaying; id++ {
+	for id := int64(100); b.reasonOnceAvailable(count) != runtime.MissNotPaying; id++ {
 		must(b.reader.Note.Add(t.Context(), NoteAdd{ID: id, ArticleID: 1}))(t)
 		if id > 3000 {
 			t.Fatal("it still uses the cache")

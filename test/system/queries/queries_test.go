@@ -358,8 +358,11 @@ func TestAuditFindsAWriteThatWasNotReported(t *testing.T) {
 	ask := func(ctx context.Context) error { return fail(b.reader.Queries.Usernames(ctx, []Person{1})) }
 	b.warm(ask)
 	testenv.Exec(t, b.url, `UPDATE account SET username = 'anne' WHERE id = 1; DELETE FROM hotrepo_journal`)
-	testenv.Eventually(t, "the audit drops the result", func() bool { return must(b.reader.Queries.Usernames(t.Context(), []Person{1}))(t)[0] == "anne" })
-	testenv.Eventually(t, "it is counted", func() bool { return b.reader.Stats().Tables["account"].Mismatches > 0 })
+	name := func() string { return must(b.reader.Queries.Usernames(t.Context(), []Person{1}))(t)[0] }
+	// Only a hit is audited, so the reads must go on even if one has had the new name from PostgreSQL.
+	testenv.Eventually(t, "the audit drops the result and counts it", func() bool {
+		return name() == "anne" && b.reader.Stats().Tables["account"].Mismatches > 0
+	})
 }
 
 func TestLargeResults(t *testing.T) {
@@ -381,7 +384,9 @@ func TestRowSecurityTurnsTheCacheOff(t *testing.T) {
 	b := newBlog(t)
 	b.warm(b.askFeed)
 	testenv.Exec(t, b.url, `ALTER TABLE account ENABLE ROW LEVEL SECURITY`)
-	testenv.Eventually(t, "it is noticed", func() bool { return b.reader.Stats().Tables["account"].Off != "" })
+	testenv.Eventually(t, "it is noticed", func() bool {
+		return strings.Contains(b.reader.Stats().Tables["account"].Off, "row-level security")
+	})
 	for range 2 {
 		expect(t, observed(t, b.askFeed).Source, runtime.SourceDatabase)
 	}
