@@ -91,9 +91,23 @@ func TestNothingIsServedPastItsMoment(t *testing.T) {
 			testenv.Exec(t, url, fmt.Sprintf(skewClock, skew), fmt.Sprintf(stopBeforeTheMoment, "2 seconds"))
 			processes := []*DB{open(t, testenv.Pool(t, url), client), open(t, testenv.Pool(t, url), client)}
 			readBeforeTheMoment(t, processes)
-			restartClock(t, url)
-			readAcrossTheMoment(t, processes)
+			logLapse(t, url, client.Options().Addr, func() {
+				restartClock(t, url)
+				readAcrossTheMoment(t, processes)
+			})
 		})
+	}
+}
+
+// logLapse calls f, and logs lapseMark if a server was silent meanwhile. The answers must be right
+// all the same, but the cache may then have been out of use as the moment passed.
+func logLapse(t *testing.T, url, addr string, f func()) {
+	err := lapse.OfServers(func() error {
+		f()
+		return errors.New(lapseMark)
+	}, url, addr)
+	if errors.Is(err, lapse.Err) {
+		t.Log(err)
 	}
 }
 

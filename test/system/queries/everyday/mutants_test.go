@@ -2,10 +2,12 @@ package everyday
 
 import (
 	"flag"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 var long = flag.Bool("long", false, "run the mutants")
@@ -31,10 +33,20 @@ func TestMutantsAreCaught(t *testing.T) {
 	for i, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			out := programs.Tests(t, all[i])("-test.run="+m.caughtBy, "-test.failfast")
-			if !strings.Contains(out, staleMark) {
-				t.Errorf("it was not caught:\n%s", out)
-			}
+			runTests := programs.Tests(t, all[i])
+			lapse.Repeat(t, func() error { return checkCaught(runTests("-test.run="+m.caughtBy, "-test.failfast", "-test.v")) })
 		})
+	}
+}
+
+// checkCaught returns an error unless the output of a mutant's tests has a wrong answer.
+func checkCaught(out string) error {
+	switch {
+	case strings.Contains(out, staleMark):
+		return nil
+	case strings.Contains(out, lapseMark):
+		return fmt.Errorf("%w, and it was not caught:\n%s", lapse.Err, out)
+	default:
+		return fmt.Errorf("it was not caught:\n%s", out)
 	}
 }

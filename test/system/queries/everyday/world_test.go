@@ -18,6 +18,9 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // staleMark is in the message of each failure that is a wrong answer.
 const staleMark = "a stale result"
 
+// lapseMark is logged by a test that can have passed only because the machine stalled.
+const lapseMark = "the test may have proven nothing"
+
 var template = testenv.Template{Scripts: []string{SchemaSQL, SupportSQL}}
 
 func must[T any](v T, err error) T {
