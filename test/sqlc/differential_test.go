@@ -24,6 +24,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/querytest"
 	"github.com/hotrepo/hotrepo/test/sqlc/app"
 	"github.com/hotrepo/hotrepo/test/sqlc/byhand"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 // An outcome is all that a caller of Query can see.
@@ -309,27 +310,31 @@ func TestRandomCalls(t *testing.T) {
 		add(q.AuthorsByMood(ctx, app.MoodCalm))
 		return all
 	}
-	var queries int
-	const rounds = 60
-	for round := range rounds {
-		write := writes[dice.IntN(len(writes))]
-		if dice.IntN(3) > 0 {
-			write(w.q)
-		} else {
-			_ = pgx.BeginFunc(w.ctx, w.conn, func(tx pgx.Tx) error { // a write may be refused
-				write(w.q.WithTx(tx))
-				return nil
-			})
-		}
-		want := readAll(w.ctx, app.New(w.pool))
-		for _, reader := range []*world{other, w} {
-			queries += querytest.Count(w.ctx, func(ctx context.Context) { equal(w, fmt.Sprint("round ", round), readAll(ctx, reader.q), want) })
-			if round == 0 {
-				reader.warm(func(ctx context.Context) { readAll(ctx, reader.q) })
+	attempt := func() error {
+		var queries int
+		const rounds = 60
+		for round := range rounds {
+			write := writes[dice.IntN(len(writes))]
+			if dice.IntN(3) > 0 {
+				write(w.q)
+			} else {
+				_ = pgx.BeginFunc(w.ctx, w.conn, func(tx pgx.Tx) error { // a write may be refused
+					write(w.q.WithTx(tx))
+					return nil
+				})
+			}
+			want := readAll(w.ctx, app.New(w.pool))
+			for _, reader := range []*world{other, w} {
+				queries += querytest.Count(w.ctx, func(ctx context.Context) { equal(w, fmt.Sprint("round ", round), readAll(ctx, reader.q), want) })
+				if round == 0 {
+					reader.warm(func(ctx context.Context) { readAll(ctx, reader.q) })
+				}
 			}
 		}
+		if reads := rounds * 2 * 16; queries > reads*3/4 {
+			return fmt.Errorf("%d reads cost %d queries, so the cache was hardly tested", reads, queries)
+		}
+		return nil
 	}
-	if reads := rounds * 2 * 16; queries > reads*3/4 {
-		t.Errorf("%d reads cost %d queries, so the cache was hardly tested", reads, queries)
-	}
+	lapse.WhileTrusted(t, attempt, w.db, other.db)
 }
