@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"fmt"
 	"log/slog"
 	"testing"
 	"time"
@@ -15,15 +16,25 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/model"
 	"github.com/hotrepo/hotrepo/runtime/reach"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 // A process that has joined since the writer last read the roster may cache lists that the
 // writer's fences miss. Only the journal reaches those.
 func TestCommitJournalsWhileItsRosterIsOutOfDate(t *testing.T) {
-	f := open(t)
-	p := f.openProcess()
+	lapse.Repeat(t, func() error {
+		f, addr := open(t), testenv.Redis(t).Addr()
+		// A commit uses the journal too once a server has been silent.
+		return lapse.OfServers(func() error { return f.commitUnderEachRoster(addr) }, f.pool.Config().ConnString(), addr)
+	})
+}
+
+// commitUnderEachRoster commits with a current roster, and then with an old one.
+func (f fixture) commitUnderEachRoster(addr string) error {
+	t := f.T
+	p := f.openProcess(addr)
 	if got := f.commitChange(p); got.journalRows != 0 || got.unfenced != 0 {
-		t.Fatalf("with a current roster: %+v, want fences alone", got)
+		return fmt.Errorf("with a current roster: %+v, want fences alone", got)
 	}
 
 	// No reading of the roster gets past this member, so the view stays behind the stamp.
@@ -40,15 +51,16 @@ func TestCommitJournalsWhileItsRosterIsOutOfDate(t *testing.T) {
 
 	f.send(func(b *pgx.Batch) { b.Queue(`DELETE FROM hotrepo_roster WHERE id = 'newcomer'`) })
 	testenv.Eventually(t, "the row is drained once the roster can be read", func() bool { return f.tables("") == nil })
+	return nil
 }
 
-// openProcess returns a process that caches the table note, once it uses its Redis.
-func (f fixture) openProcess() *Process {
+// openProcess returns a process that caches the table note, once it uses the Redis at addr.
+func (f fixture) openProcess(addr string) *Process {
 	id := &model.Column{Name: "id", Cast: "integer", Format: codec.Int32.Format}
 	note := model.NewTable(model.Spec{
 		Name: "note", From: "note", Columns: []model.Ref{id}, ByID: &model.Lookup{Parts: []model.Ref{id}}, Cache: &model.Cache{},
 	})
-	client := redis.NewClient(&redis.Options{Addr: testenv.Redis(f.T).Addr()})
+	client := redis.NewClient(&redis.Options{Addr: addr})
 	f.Cleanup(func() { client.Close() })
 	options := settings.Defaults[runtime.Event]("test:fleet", 4).CacheOptions
 	options.Logger = slog.New(slog.DiscardHandler)

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/hotrepo/hotrepo/test/system/faults/builds/near"
 	"github.com/hotrepo/hotrepo/test/system/faults/builds/plain"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 // Writers announce nothing while no process on the roster has a local tier.
@@ -72,11 +74,17 @@ func TestLocalTierNeedsAUserWhoMayPublish(t *testing.T) {
 	r.closeLater(client, nil)
 	r.check(client.Do(ctx, "acl", "setuser", "default", "resetchannels").Err())
 
-	db, err := near.Open(ctx, pool, client, runtime.WithLogger(slog.New(slog.DiscardHandler)), runtime.WithRedisTimeout(2*time.Second))
-	if err == nil {
-		db.Close()
+	attempt := func() error {
+		db, err := near.Open(ctx, pool, client, runtime.WithLogger(slog.New(slog.DiscardHandler)), runtime.WithRedisTimeout(2*time.Second))
+		if err == nil {
+			db.Close()
+			return errors.New("the user was not refused")
+		}
+		if !strings.Contains(err.Error(), "the channel &test:faults:") {
+			t.Errorf("got %v, want an error that names the channel to grant", err)
+		}
+		return nil
 	}
-	if err == nil || !strings.Contains(err.Error(), "the channel &test:faults:") {
-		t.Errorf("got %v, want an error that names the channel to grant", err)
-	}
+	// Open does not refuse a server that is silent.
+	lapse.Repeat(t, func() error { return lapse.OfRedis(attempt, client.Options().Addr) })
 }

@@ -2,15 +2,20 @@ package recipes
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/querytest"
 	"github.com/hotrepo/hotrepo/test/system/recipes/first"
 	"github.com/hotrepo/hotrepo/test/system/tenants"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 // drainedSQL keeps each row of the journal that another transaction than its own removes.
@@ -21,12 +26,26 @@ const drainedSQL = `CREATE TABLE drained (relation text);
 		FOR EACH ROW WHEN (OLD.xid <> pg_current_xact_id()) EXECUTE FUNCTION keep_drained()`
 
 func TestTwoPackagesShareADatabase(t *testing.T) {
-	url := testenv.Database(t, first.SchemaSQL, first.SupportSQL, tenants.SchemaSQL, tenants.SupportSQL)
-	pool, client := testenv.Pool(t, url), newRedis(t)
+	lapse.Repeat(t, func() error {
+		url := testenv.Database(t, first.SchemaSQL, first.SupportSQL, tenants.SchemaSQL, tenants.SupportSQL)
+		client := newRedis(t)
+		// A commit uses the journal once a server has been silent.
+		return lapse.OfServers(func() error { return shareADatabase(t, url, client) }, url, client.Options().Addr)
+	})
+}
+
+// shareADatabase commits a transaction of both packages through each of them.
+func shareADatabase(t *testing.T, url string, client *redis.Client) error {
+	pool := testenv.Pool(t, url)
 	patient := runtime.WithRedisTimeout(time.Minute) // a fence that timed out would use the journal
 	notes := must(first.Open(ctx, pool, client, patient))
 	defer notes.Close()
-	if _, err := tenants.Open(ctx, pool, client); err == nil || !strings.Contains(err.Error(), "runtime.WithPrefix") {
+	apart, err := tenants.Open(ctx, pool, client)
+	if err == nil {
+		apart.Close()
+		return errors.New("a second prefix was not refused")
+	}
+	if !strings.Contains(err.Error(), "runtime.WithPrefix") {
 		t.Fatalf("with two prefixes: %v", err)
 	}
 	orgs := must(tenants.Open(ctx, pool, client, runtime.WithPrefix("app:store"), patient))
@@ -67,7 +86,8 @@ func TestTwoPackagesShareADatabase(t *testing.T) {
 		var left []string
 		check(pool.QueryRow(ctx, `SELECT array(SELECT relation FROM hotrepo_journal UNION ALL TABLE drained)`).Scan(&left))
 		if len(left) > 0 {
-			t.Fatalf("the commit through %s left %q to a heartbeat", committer, left)
+			return fmt.Errorf("the commit through %s left %q to a heartbeat", committer, left)
 		}
 	}
+	return nil
 }

@@ -43,8 +43,11 @@ func (w *world) queued(n int, f func(i int)) (finish func()) {
 // whileCombining is for what holds only until an increment has waited a second for others, and goes alone.
 func (w *world) whileCombining(attempt func() error) {
 	w.Helper()
-	lapse.Repeat(w, func() error { return lapse.OfWait(time.Second, attempt) })
+	lapse.Repeat(w, func() error { return ofCombining(attempt) })
 }
+
+// ofCombining returns f's error, marked as a lapse if an increment can have gone alone.
+func ofCombining(f func() error) error { return lapse.OfWait(time.Second, f) }
 
 func like(ctx context.Context, posts PostRepository, by int32) (Post, error) {
 	return posts.Edit(ctx, 1, PostEdit{LikesBy: some(by)})
@@ -183,11 +186,11 @@ func (c heldFences) Write(p []byte) (int, error) {
 }
 
 func TestAnIncrementCanBeWithdrawnWhileItsSumIsFenced(t *testing.T) {
-	w := newWorld(t, true)
-	var held atomic.Pointer[chan struct{}]
-	w.db = w.openOn(w.pool, w.clientThrough(func(conn net.Conn) net.Conn { return heldFences{conn, &held} }))
+	w := onRedis(t)
 	w.addPost("a")
-	w.whileCombining(func() error {
+	w.db.Close()
+	var held atomic.Pointer[chan struct{}]
+	withdraw := func() error {
 		w.exec(`UPDATE post SET likes = 0`)
 		ctx, cancel := context.WithCancel(w.ctx)
 		defer cancel()
@@ -223,5 +226,12 @@ func TestAnIncrementCanBeWithdrawnWhileItsSumIsFenced(t *testing.T) {
 		equal(t, "cancelled, and sure of it", errors.Is(err, context.Canceled) && !errors.Is(err, runtime.ErrCommitUnknown), true)
 		equal(t, "likes", column[int32](w, `SELECT likes FROM post`), []int32{2})
 		return nil
-	})
+	}
+	// A process fences nothing for a while after a server was silent, so each attempt has a new one.
+	attempt := func() error {
+		w.db = w.openOn(w.pool, w.clientThrough(func(conn net.Conn) net.Conn { return heldFences{conn, &held} }))
+		defer w.db.Close()
+		return ofCombining(withdraw)
+	}
+	lapse.Repeat(w, func() error { return w.ofServers(attempt) })
 }

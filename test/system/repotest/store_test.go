@@ -7,14 +7,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/hotrepo/hotrepo/runtime"
 	"github.com/hotrepo/hotrepo/runtime/querytest"
-	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 func TestAWriteCausesNoMiss(t *testing.T) {
@@ -50,14 +48,16 @@ func TestAWriteCausesNoMiss(t *testing.T) {
 		} {
 			attempt := func() error {
 				var got Post
+				// A writer that does not trust its cache stores nothing. Only its own reads show that,
+				// and to lose the trust and regain it between two of them takes a silent server.
+				must(w.db.Country.Count(w.ctx, CountryWhere{}))
 				want := must(write())
-				// A writer that does not trust its cache stores nothing, and only a read of its own shows that.
 				must(w.db.Country.Count(w.ctx, CountryWhere{}))
 				queries := querytest.Count(w.ctx, func(ctx context.Context) { got, _ = reader.Post.GetByID(ctx, id) })
 				equal(w, "row", got, want)
 				return differs("queries", queries, 0)
 			}
-			w.whileTrusted(func() error { return lapse.OfWait(time.Second/4, attempt) }, reader)
+			w.whileTrusted(func() error { return w.ofServers(attempt) }, reader)
 		}
 	})
 }

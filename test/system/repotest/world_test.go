@@ -172,6 +172,14 @@ func (w *world) whileTrusted(attempt func() error, others ...*DB) {
 	})
 }
 
+// ofServers returns f's error, marked as a lapse if one of w's servers was silent meanwhile.
+func (w *world) ofServers(f func() error) error {
+	if w.redis == nil {
+		return lapse.OfServers(f, w.url)
+	}
+	return lapse.OfServers(f, w.url, w.redis.Addr())
+}
+
 // costs checks how many queries read costs if it was warm before disturb.
 func (w *world) costs(want int, disturb func(), read func(context.Context)) {
 	w.Helper()
