@@ -208,7 +208,12 @@ func slowOwnerKeepsItsClaim(w *world) {
 		}
 		return nil
 	}
-	lapse.Repeat(w, func() error { return lapse.OfPause(w.policy.LockTTL/6, attempt) })
+	ping := func() {
+		for _, server := range w.servers {
+			server.Ping(w.Context())
+		}
+	}
+	lapse.Repeat(w, func() error { return lapse.OfSilence(w.policy.LockTTL/6, ping, attempt) })
 }
 
 func loadIsWantedUntilItsLastCallerLeaves(w *world) {
