@@ -104,38 +104,35 @@ func TestRecord(t *testing.T) {
 	f := open(t, client, patient)
 	expect := func(want map[string]string) {
 		t.Helper()
-		got, err := f.Recorded(t.Context(), 0)
-		if maps.DeleteFunc(got, func(field, _ string) bool { return field[0] == 0 }); err != nil || !maps.Equal(got, want) {
-			t.Errorf("recorded %v (%v), want %v", got, err, want)
+		got := f.readRecord()
+		maps.DeleteFunc(got, func(field, _ string) bool { return field[0] == 0 })
+		if !maps.Equal(got, want) {
+			t.Errorf("recorded %v, want %v", got, want)
 		}
 	}
 	must(t, client.Set(t.Context(), f.record(), "foreign", 0).Err())
 	f.recover()
 	expect(nil)
-	must(t, f.Record(t.Context(), 0, map[string]string{"a": "old", "b": "old"}))
-	must(t, f.Record(t.Context(), 0, map[string]string{"b": "new"}))
+	f.setRecord(map[string]string{"a": "old", "b": "old"})
+	f.setRecord(map[string]string{"b": "new"})
 	expect(map[string]string{"a": "old", "b": "new"})
 	if ttl := client.TTL(t.Context(), f.record()).Val(); ttl <= 0 {
 		t.Errorf("the record's TTL is %v", ttl)
 	}
 }
 
-func TestAServerHasOneTenantAtATime(t *testing.T) {
+func TestAServerHasOneRunAtATime(t *testing.T) {
 	f := open(t, dial(t, testenv.Redis(t).Addr()), patient)
-	probe := func(life string, alive bool) (ServerIdentity, error) {
-		for {
-			if id, err := f.Probe(t.Context(), 0, PostgresRun{life, alive}, UseStore); !errors.Is(err, errTimeout) {
-				return id, err
-			}
-		}
+	probe := func(run string, alive bool) (ServerIdentity, error) {
+		return f.answerFor(PostgresRun{run, alive}, UseStore)
 	}
 	began, first := time.Now(), f.recover()[0]
-	must(t, f.Record(t.Context(), 0, map[string]string{"table": first.Server}))
+	f.setRecord(map[string]string{"table": first.Server})
 
 	var second ServerIdentity
-	testenv.Eventually(t, "another tenant has the server", func() bool {
-		if same, err := probe("life", false); err != nil || same != first { // which does not keep it
-			t.Fatalf("the first tenant got %v, %v", same, err)
+	testenv.Eventually(t, "another run has the server", func() bool {
+		if same, err := probe("run", false); err != nil || same != first { // which does not keep it
+			t.Fatalf("the first run got %v, %v", same, err)
 		}
 		var err error
 		second, err = probe("copy", true)
@@ -144,11 +141,11 @@ func TestAServerHasOneTenantAtATime(t *testing.T) {
 	if waited := time.Since(began); waited < RunExpiry-time.Millisecond || second.Era == first.Era || second.Server != first.Server {
 		t.Errorf("%v followed %v after %v", second, first, waited)
 	}
-	if record, err := f.Recorded(t.Context(), 0); err != nil || record["table"] != "" {
-		t.Errorf("the first tenant's record is left: %v, %v", record, err)
+	if record := f.readRecord(); record["table"] != "" {
+		t.Errorf("the first run's record is left: %v", record)
 	}
-	if _, err := probe("life", false); !errors.Is(err, ErrTaken) {
-		t.Errorf("the first tenant got %v", err)
+	if _, err := probe("run", false); !errors.Is(err, ErrTaken) {
+		t.Errorf("the first run got %v", err)
 	}
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/internal/cache"
 	"github.com/hotrepo/hotrepo/runtime/internal/task"
 	"github.com/hotrepo/hotrepo/test/testenv"
+	"github.com/hotrepo/hotrepo/test/testenv/lapse"
 )
 
 type listener struct {
@@ -38,13 +40,21 @@ func (l *listener) HeardUntil(t time.Duration) { l.locked(func() { l.heard = t }
 
 func (*listener) Pings() <-chan struct{} { return nil }
 
-// await returns once everything announced so far has been heard.
-func (l *listener) await(t *testing.T) {
+// await returns once each of listeners has heard everything announced so far. It returns an
+// error if a feed ends first, as it does when its server is silent.
+func await(t *testing.T, listeners ...*listener) error {
 	now := task.Now()
-	testenv.Eventually(t, "the feed catches up", func() (done bool) {
-		l.locked(func() { done = l.heard > now })
-		return done
-	})
+	for _, l := range listeners {
+		caughtUp := false
+		testenv.Eventually(t, "the feed catches up", func() bool {
+			l.locked(func() { caughtUp = l.heard > now })
+			return caughtUp || len(l.ended) > 0
+		})
+		if !caughtUp {
+			return fmt.Errorf("the feed has ended: %w", <-l.ended)
+		}
+	}
+	return nil
 }
 
 func (f *fixture) listen() *listener {
@@ -53,13 +63,34 @@ func (f *fixture) listen() *listener {
 	return l
 }
 
+// listenUntilHeard returns a listener that has caught up with the server at addr.
+func (f *fixture) listenUntilHeard(addr string) (l *listener) {
+	attempt := func() error {
+		l = f.listen()
+		return await(f.t, l)
+	}
+	lapse.Repeat(f.t, func() error { return lapse.OfRedis(attempt, addr) })
+	if f.t.Failed() {
+		f.t.FailNow()
+	}
+	return l
+}
+
 func TestFeedHearsEveryMaster(t *testing.T) {
-	client := dialCluster(t, testenv.Cluster(t).Addrs()...)
+	lapse.Repeat(t, func() error {
+		addrs := testenv.Cluster(t).Addrs()
+		return lapse.OfRedis(func() error { return hearEveryMaster(t, addrs) }, addrs...)
+	})
+}
+
+func hearEveryMaster(t *testing.T, addrs []string) error {
+	client := dialCluster(t, addrs...)
 	writer, reader := open(t, client, patient), open(t, client, patient)
-	must(t, writer.Record(t.Context(), 0, map[string]string{"table": writer.recover()[0].Server}))
+	writer.setRecord(map[string]string{"table": writer.recover()[0].Server})
 	own, other := writer.listen(), reader.listen()
-	own.await(t)
-	other.await(t)
+	if err := await(t, own, other); err != nil {
+		return err
+	}
 
 	op := cache.Op{Kind: cache.Release, Announce: true}
 	for stripe := range cache.StripeCount {
@@ -67,8 +98,9 @@ func TestFeedHearsEveryMaster(t *testing.T) {
 	}
 	_, err := writer.Do(t.Context(), []cache.Op{op, fence(100)}, nil, 0, nil)
 	must(t, err)
-	own.await(t)
-	other.await(t)
+	if err := await(t, own, other); err != nil {
+		return err
+	}
 	own.locked(func() {
 		if len(own.dropped) > 0 {
 			t.Errorf("the writer heard its own %q", own.dropped)
@@ -79,12 +111,21 @@ func TestFeedHearsEveryMaster(t *testing.T) {
 			t.Errorf("heard %q after %d resets", got, other.resets)
 		}
 	})
+	return nil
 }
 
 func TestFeedTellsFencesFromReleases(t *testing.T) {
-	addr := testenv.Redis(t).Addr()
+	lapse.Repeat(t, func() error {
+		addr := testenv.Redis(t).Addr()
+		return lapse.OfRedis(func() error { return hearFencesAndReleases(t, addr) }, addr)
+	})
+}
+
+func hearFencesAndReleases(t *testing.T, addr string) error {
 	writer, l := open(t, dial(t, addr), patient), open(t, dial(t, addr), patient).listen()
-	l.await(t)
+	if err := await(t, l); err != nil {
+		return err
+	}
 	w := cache.NewWriter(1)
 	for _, ops := range [][]cache.Op{{w.Fence([]string{key(1)})}, {w.Fence([]string{key(2), key(3)}), w.Release([]string{key(1)})}} {
 		for i := range ops {
@@ -93,12 +134,15 @@ func TestFeedTellsFencesFromReleases(t *testing.T) {
 		_, err := writer.Do(t.Context(), ops, nil, 0, nil)
 		must(t, err)
 	}
-	l.await(t)
+	if err := await(t, l); err != nil {
+		return err
+	}
 	l.locked(func() {
 		if !slices.Equal(l.fenced, []string{key(1), key(2), key(3)}) || !slices.Equal(l.dropped, []string{key(1)}) {
 			t.Errorf("heard of fences on %q, and of releases of %q", l.fenced, l.dropped)
 		}
 	})
+	return nil
 }
 
 func TestFeedEndsWhenAnnouncementsMayBeLost(t *testing.T) {
@@ -108,8 +152,7 @@ func TestFeedEndsWhenAnnouncementsMayBeLost(t *testing.T) {
 	for _, fault := range []func(){proxy.Cut, func() { must(t, server.Freeze()) }} {
 		proxy.Restore()
 		f.recover()
-		l := f.listen()
-		l.await(t)
+		l := f.listenUntilHeard(server.Addr())
 		fault()
 		if err := <-l.ended; err == nil {
 			t.Error("the feed ended with no error")

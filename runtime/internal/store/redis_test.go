@@ -105,7 +105,7 @@ func fence(n int) cache.Op { return cache.NewWriter(1).Fence([]string{key(n)}) }
 // probe asks every node, for one run of PostgreSQL.
 func (f *fixture) probe(ctx context.Context) (found []ServerIdentity, err error) {
 	for node := range f.nodes {
-		id, failed := f.Probe(ctx, node, PostgresRun{"life", true}, UseStore)
+		id, failed := f.Probe(ctx, node, PostgresRun{"run", true}, UseStore)
 		found, err = append(found, id), cmp.Or(err, failed)
 	}
 	return found, err
@@ -121,6 +121,41 @@ func (f *fixture) recover() (found []ServerIdentity) {
 		return err == nil
 	})
 	return found
+}
+
+// untilAnswered repeats call for as long as the probe's timeout ends it, and returns its first other error.
+func (f *fixture) untilAnswered(call func() error) (err error) {
+	f.t.Helper()
+	testenv.Eventually(f.t, "the server answers in time", func() bool {
+		err = call()
+		return !errors.Is(err, errTimeout)
+	})
+	return err
+}
+
+// answerFor probes the first node for a run of PostgreSQL.
+func (f *fixture) answerFor(run PostgresRun, use Use) (found ServerIdentity, err error) {
+	err = f.untilAnswered(func() error {
+		found, err = f.Probe(f.t.Context(), 0, run, use)
+		return err
+	})
+	return found, err
+}
+
+// setRecord sets fields of the first node's record.
+func (f *fixture) setRecord(fields map[string]string) {
+	f.t.Helper()
+	must(f.t, f.untilAnswered(func() error { return f.Record(f.t.Context(), 0, fields) }))
+}
+
+// readRecord returns the first node's record.
+func (f *fixture) readRecord() (fields map[string]string) {
+	f.t.Helper()
+	must(f.t, f.untilAnswered(func() (err error) {
+		fields, err = f.Recorded(f.t.Context(), 0)
+		return err
+	}))
+	return fields
 }
 
 // A tap sees each single command once it has been answered.
@@ -361,7 +396,7 @@ func TestFullServerStillInvalidates(t *testing.T) {
 	if got, err := f.apply(cache.Writer(op.Value).Release(op.Keys)); got != "" || err != nil {
 		t.Errorf("a release left %q (%v)", got, err)
 	}
-	must(t, f.Record(t.Context(), 0, map[string]string{"table": f.recover()[0].Server}))
+	f.setRecord(map[string]string{"table": f.recover()[0].Server})
 }
 
 func TestCloseLeaksNothing(t *testing.T) {
@@ -370,8 +405,7 @@ func TestCloseLeaksNothing(t *testing.T) {
 	client := dial(t, server.Addr())
 	f := open(t, client, patient)
 	f.recover()
-	l := f.listen()
-	l.await(t)
+	l := f.listenUntilHeard(server.Addr())
 
 	must(t, server.Freeze())
 	subscriptions := client.PoolStats().PubSubStats.Created

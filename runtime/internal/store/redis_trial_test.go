@@ -15,12 +15,8 @@ import (
 )
 
 // answer returns the first result of a probe that a busy machine has not spoilt.
-func (f *fixture) answer(use Use) (found ServerIdentity, err error) {
-	testenv.Eventually(f.t, "the probe is answered", func() bool {
-		found, err = f.Probe(f.t.Context(), 0, PostgresRun{"life", true}, use)
-		return !errors.Is(err, errTimeout)
-	})
-	return found, err
+func (f *fixture) answer(use Use) (ServerIdentity, error) {
+	return f.answerFor(PostgresRun{"run", true}, use)
 }
 
 func TestEachDeniedCommandIsNamed(t *testing.T) {
