@@ -41,7 +41,7 @@ func (a *analysis) assume(d description) {
 
 // cacheAssumptions returns what must stay as it is for the query's result to be cached.
 func (a *analysis) cacheAssumptions(d description) []model.Assumption {
-	assumed := slices.Concat(a.overloads(d), a.checks())
+	assumed := slices.Concat(a.overloads(d), a.checks(), a.columnOrders(d))
 	for r := range a.uses {
 		if r.OID >= firstUserOID {
 			assumed = append(assumed, a.assumeRelation(r, a.texts(d)))
@@ -56,7 +56,7 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. Most
 // migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := slices.Concat(a.codePremises(d), a.retypePremises(d))
+	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.columnOrders(d))
 	for r := range a.uses {
 		if r.isView() {
 			premises = append(premises, r.assumption(model.AssumedView))
@@ -137,7 +137,7 @@ func (a *analysis) overloads(d description) []model.Assumption {
 			names[name] = true
 		}
 	}
-	types := a.userTypes()
+	types := typeNames(userTypes(a))
 	castsAsText := func(n *pgtree.Node) bool { return n.Kind() == "COERCEVIAIO" }
 	if a.allCalledNames(d) == nil && types == nil && !slices.ContainsFunc(nodes, castsAsText) {
 		return nil
@@ -149,27 +149,43 @@ func (a *analysis) overloads(d description) []model.Assumption {
 		Kind:  model.AssumedOverloads,
 		Name:  strings.Join(slices.Sorted(maps.Keys(names)), " "),
 		Only:  types,
-		Bases: a.bases(),
+		Forms: a.forms(),
 	}}
 }
 
-// bases returns the [model.Assumption.Bases] of the query's types.
-func (a *analysis) bases() (bases []string) {
-	for t := range a.handled {
+// forms returns the [model.Assumption.Forms] of the query's types. That of an array follows from its elements'.
+func (a *analysis) forms() (forms []string) {
+	for _, t := range userTypes(a) {
 		base := cmp.Or(t.Base, t.Bounds)
-		if t.OID >= firstUserOID && base != 0 {
-			bases = append(bases, t.SQL+" over "+a.typ(base).SQL)
+		isArray := base == 0 && t.Element != 0
+		if isArray {
+			continue
 		}
+		form := t.SQL + ": " + t.Kind
+		if base != 0 {
+			form += " " + a.typ(base).SQL
+		}
+		forms = append(forms, form)
 	}
-	return sortedSet(bases)
+	return forms
 }
 
-// userTypes returns the names of the user-defined types of the query's values.
-func (a *analysis) userTypes() (names []string) {
-	for t := range a.handled {
-		if t.OID >= firstUserOID {
-			names = append(names, t.Name)
+// userTypes returns the user-defined types of which any of parts has values, in the order of their names.
+func userTypes(parts ...*analysis) (types []*typ) {
+	for _, part := range parts {
+		for t := range part.handled {
+			if t.OID >= firstUserOID {
+				types = append(types, t)
+			}
 		}
+	}
+	slices.SortFunc(types, func(x, y *typ) int { return cmp.Compare(x.SQL, y.SQL) })
+	return slices.Compact(types)
+}
+
+func typeNames(types []*typ) (names []string) {
+	for _, t := range types {
+		names = append(names, t.Name)
 	}
 	return sortedSet(names)
 }

@@ -140,6 +140,9 @@ func (l *level) castResults(f *function) {
 				declared = append(declared, c.Type)
 			}
 		}
+		if !l.selectsOnlyFrom(row.Fields) { // it builds a row, as ROW does
+			l.followChecks(row.OID)
+		}
 	}
 	if row.OID != f.Returns && row.Fields != 0 { // a domain over a composite type
 		l.followChecks(f.Returns)
@@ -160,6 +163,13 @@ func (l *level) castResults(f *function) {
 			l.call(element.Casts[l.base(to.Element).OID], nil)
 		}
 	}
+}
+
+// selectsOnlyFrom reports whether each of l's outputs is a column of one table.
+func (l *level) selectsOnlyFrom(table uint32) bool {
+	return !slices.ContainsFunc(l.targets(), func(target *pgtree.Node) bool {
+		return !target.Bool("resjunk") && target.Get("resorigtbl").OID() != table
+	})
 }
 
 // castAnyValue records all that may run when f's result is cast in a way that its types do not show.

@@ -31,7 +31,7 @@ func (t trial) tryHarmless(oids []uint32) (signatures []string) {
 		}
 		alone := t.query.newTrial()
 		alone.try(f)
-		if len(alone.uses) == 0 && len(alone.unseen) == 0 {
+		if alone.readsNoTable() {
 			t.try(f)
 			signatures = append(signatures, f.Identity)
 		}
@@ -39,22 +39,46 @@ func (t trial) tryHarmless(oids []uint32) (signatures []string) {
 	return signatures
 }
 
+// tryChecks adds to t the checks of those domains among types whose checks read no table, and returns their names.
+func (t trial) tryChecks(types []*typ) (names []string) {
+	for _, domain := range types {
+		if len(domain.Checks) == 0 {
+			continue
+		}
+		alone := t.query.newTrial()
+		alone.tryCastTo(domain)
+		if t.query.stored[domain] { // see [level.noteStoredTypes]
+			names = append(names, domain.SQL)
+		} else if alone.readsNoTable() {
+			t.tryCastTo(domain)
+			names = append(names, domain.SQL)
+		}
+	}
+	return names
+}
+
+func (t trial) readsNoTable() bool { return len(t.uses) == 0 && len(t.unseen) == 0 }
+
+func (t trial) tryCastTo(domain *typ) {
+	l := &level{analysis: t.analysis}
+	l.followChecks(domain.OID)
+}
+
 // try records all that may run if the query comes to call f, by its name or through an operator.
 func (t trial) try(f *function) {
 	l := &level{analysis: t.analysis}
-	if !t.query.called[f] {
-		l.call(f.OID, nil)
-	}
 	for _, operator := range f.Operators {
 		l.callOperator(operator, nil)
 	}
 	for _, input := range f.Inputs {
 		l.followUses(input)
-		// A new type can have PostgreSQL cast an argument to a domain, but a row that the query passes stays one.
-		isPassedRow := t.query.called[f] && t.typ(input).Fields != 0
-		if !isPassedRow {
-			l.followChecks(input)
-		}
+	}
+	if t.query.called[f] {
+		return
+	}
+	l.call(f.OID, nil)
+	for _, input := range f.Inputs {
+		l.followChecks(input)
 	}
 }
 

@@ -15,9 +15,10 @@ import (
 // makes a value, an operator class's functions when it compares two, a cast when it writes one as
 // JSON, and an operator's negator or commutator in its place. This file follows those.
 
-// passing nodes give only values that have been made, and so checked, elsewhere.
+// passing nodes give only values that have been made, and so checked, elsewhere. A row is not
+// among them: its fields go by position, so those that it must cast change with its table's columns.
 var passing = strings.Fields(`VAR TARGETENTRY SUBLINK COLLATEEXPR NAMEDARGEXPR RELABELTYPE CASEEXPR CASETESTEXPR COALESCEEXPR
-	MINMAXEXPR NULLIFEXPR ARRAYEXPR ROWEXPR FIELDSELECT SUBSCRIPTINGREF AGGREF WINDOWFUNC SETOPERATIONSTMT RANGETBLENTRY
+	MINMAXEXPR NULLIFEXPR ARRAYEXPR FIELDSELECT SUBSCRIPTINGREF AGGREF WINDOWFUNC SETOPERATIONSTMT RANGETBLENTRY
 	COERCETODOMAINVALUE`)
 
 // passingBuiltins are the functions of which that is true too.

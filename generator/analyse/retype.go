@@ -16,11 +16,11 @@ func (a *analysis) retypePremises(d description) []model.Assumption {
 	callable := model.Assumption{Calls: a.allCalledNames(d)}
 	trial := a.newTrial()
 	callable.Harmless = trial.tryHarmless(a.overloadsOf(callable.Calls))
-	for _, part := range append(a.withFillingQueries(), trial.analysis) {
-		callable.Types = sortedSet(append(callable.Types, part.userTypes()...))
-	}
+	parts := append(a.withFillingQueries(), trial.analysis)
+	callable.Types = typeNames(userTypes(parts...))
 	harmlessCasts := trial.tryHarmless(a.castFunctions(callable.Types))
-	callable.Harmless = sortedSet(append(callable.Harmless, harmlessCasts...))
+	harmlessDomains := trial.tryChecks(userTypes(parts...))
+	callable.Harmless = sortedSet(slices.Concat(callable.Harmless, harmlessCasts, harmlessDomains))
 
 	premises := a.columnPremises(d, callable)
 	hasColumns := slices.ContainsFunc(premises, func(about model.Assumption) bool { return about.Only != nil })
@@ -29,6 +29,7 @@ func (a *analysis) retypePremises(d description) []model.Assumption {
 	}
 	var noQuery description
 	callable.Calls = trial.allCalledNames(noQuery)
+	callable.Types = typeNames(userTypes(parts...)) // the casts and checks have added theirs
 	for _, about := range slices.Concat(trial.codePremises(noQuery), trial.columnPremises(noQuery, callable)) {
 		about.IfRetyped = true
 		premises = append(premises, about)

@@ -132,12 +132,7 @@ func (a *analysis) relationsBehind(r *relation) (behind []*relation) {
 	if !r.isView() {
 		return nil
 	}
-	for _, n := range descendants(a.parse(r.Definition)) {
-		oid := n.Get("relid").OID()
-		if oid != 0 {
-			behind = append(behind, a.relation(oid))
-		}
-	}
+	behind = a.relationsIn(descendants(a.parse(r.Definition)))
 	if r.Kind != materializedViewKind {
 		return behind
 	}

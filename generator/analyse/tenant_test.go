@@ -153,6 +153,29 @@ func TestPremises(t *testing.T) {
 	`)
 }
 
+func TestColumnsThatAreTakenByPosition(t *testing.T) {
+	expect(t, func(q *lock.Query) (all []string) {
+		for _, a := range q.Assumes {
+			if a.Kind == model.AssumedOrder {
+				all = append(all, fmt.Sprint(a.Name, " ", a.Only, " ", a.Premise))
+			}
+		}
+		return all
+	}, `
+		SELECT i FROM memo m (i, o) WHERE o = @tenant => memo [id org] true
+		SELECT i FROM memo m (i) => memo [id] false
+		SELECT i FROM (SELECT * FROM memo) m (i, o) WHERE o = @tenant => memo [] true
+		WITH m (i, o) AS (TABLE memo) SELECT i FROM m WHERE o = @tenant => memo [] true
+		WITH m AS (SELECT * FROM memo) SELECT i FROM m AS n (i, o) WHERE o = @tenant => memo [] true
+		SELECT i FROM (memo CROSS JOIN tier) j (i, o) WHERE o = @tenant => memo [] true; tier [] true
+		SELECT id FROM usr WHERE (id, name) IN (SELECT * FROM tier) => tier [] true
+
+		SELECT * FROM (SELECT id, name FROM tier) t (i, n) =>
+		SELECT i FROM (SELECT id, org FROM memo) m (i, o) WHERE o = @tenant AND EXISTS (SELECT * FROM tier) =>
+		SELECT n FROM (SELECT * FROM tier) t, (VALUES (1)) v (n), unnest('{1}'::integer[]) u (m) =>
+	`)
+}
+
 func TestColumnsWhoseTypesAreWatched(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {

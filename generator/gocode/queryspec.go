@@ -98,7 +98,7 @@ func assumptionLiteral(a model.Assumption) jen.Code {
 	fs.add(a.Schema != "", "Schema", jen.Lit(a.Schema))
 	fs.add(true, "Name", jen.Lit(a.Name))
 	fs.add(a.Only != nil, "Only", stringSlice(a.Only))
-	fs.add(a.Bases != nil, "Bases", stringSlice(a.Bases))
+	fs.add(a.Forms != nil, "Forms", stringSlice(a.Forms))
 	fs.add(a.Calls != nil, "Calls", stringSlice(a.Calls))
 	fs.add(a.Types != nil, "Types", stringSlice(a.Types))
 	fs.add(a.Harmless != nil, "Harmless", stringSlice(a.Harmless))

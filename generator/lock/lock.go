@@ -157,7 +157,7 @@ type Assumption struct {
 	Schema    string   `yaml:"schema,omitempty"`
 	Name      string   `yaml:"name"`
 	Only      []string `yaml:"only,omitempty"`
-	Bases     []string `yaml:"bases,omitempty"`
+	Forms     []string `yaml:"forms,omitempty"`
 	Calls     []string `yaml:"calls,omitempty"`
 	Types     []string `yaml:"types,omitempty"`
 	Harmless  []string `yaml:"harmless,omitempty"`

@@ -13,11 +13,12 @@ type Assumption struct {
 	// For overloads, it has the user-defined types that their arguments may have. For
 	// [AssumedColumns], it has each column's name, a space and its type.
 	Only []string
-	// For overloads, Bases says what each domain and range among those types is made of, as in "price over numeric".
-	Bases []string
+	// For overloads, Forms has each of those types with its pg_type.typtype and what it is made of, as in "price: d numeric".
+	Forms []string
 	// For AssumedColumns, Calls has the names of the functions and operators that the query calls, and
 	// Types those of the user-defined types of its values. Harmless has the signatures of the user's
 	// functions that it could come to call, and that either read no table or are among those that it calls.
+	// It also has the domains whose checks read no table.
 	Calls, Types, Harmless []string
 
 	Digest string // of the definition
@@ -38,11 +39,12 @@ const (
 	AssumedForeignKey = "foreign key of"
 	AssumedAbsent     = "new columns of" // the table has none of those in Only
 	AssumedChecks     = "checks of"      // a type, and the domains within it
+	AssumedOrder      = "order of"       // a table's columns: as many as Only has, or all if it is nil
 	// AssumedColumns says that a table or a composite type is still one, and has the columns that the query uses. It also
 	// says that none has a new type by which the query could run code that reads a table, such as a check or an overload.
 	AssumedColumns = "columns of"
 	// AssumedOverloads is about the user's functions, operators, casts and operator classes that could take over a call.
-	// It is also about what the query's domains and ranges are made of, which decides among those.
+	// It is also about the forms of the query's types, which decides among those.
 	// Its Name has the names that the query calls, with spaces between them.
 	AssumedOverloads = "overloads of"
 )
@@ -52,7 +54,7 @@ const AllColumns = "*"
 
 // HasSameSubject reports whether one reading of the catalog serves both a and b.
 func (a Assumption) HasSameSubject(b Assumption) bool {
-	return a.String() == b.String() && slices.Equal(a.Only, b.Only) && slices.Equal(a.Bases, b.Bases) &&
+	return a.String() == b.String() && slices.Equal(a.Only, b.Only) && slices.Equal(a.Forms, b.Forms) &&
 		slices.Equal(a.Calls, b.Calls) && slices.Equal(a.Types, b.Types) && slices.Equal(a.Harmless, b.Harmless)
 }
 

@@ -22,8 +22,8 @@ SELECT coalesce(jsonb_agg(jsonb_build_object(
     'Digest', CASE WHEN $2::boolean OR found.locks IS NOT TRUE THEN left(encode(sha256(convert_to(coalesce(found.definition::text, ''), 'UTF8')), 'hex'), 16) END
 ) ORDER BY place), '[]')::text
 FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb)
-        AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Bases" text[], "Calls" text[], "Types" name[], "Harmless" text[]))
-    WITH ORDINALITY AS assumed (kind, space, name, only_these, bases, calls, other_types, harmless, place)
+        AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Forms" text[], "Calls" text[], "Types" name[], "Harmless" text[]))
+    WITH ORDINALITY AS assumed (kind, space, name, only_these, forms, calls, other_types, harmless, place)
 LEFT JOIN LATERAL (
     SELECT oid, reltype, relkind, relpersistence, relrowsecurity FROM pg_class
     WHERE kind NOT IN ('function', 'overloads of', 'checks of') AND relname = assumed.name::name
@@ -39,15 +39,15 @@ CROSS JOIN LATERAL ( -- the types that the assumption is about: for columns, onl
             AND EXISTS (SELECT FROM unnest(only_these) AS listed WHERE listed = '*' OR starts_with(listed, attname || ' '))
             AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these))
         ELSE '{}' END AS types,
-        -- "altered" is false if columns have only been added, which no expression names. If the query makes whole rows, 'checks of' covers those.
-        kind = 'columns of' AND EXISTS (
-            SELECT FROM unnest(only_these) AS listed JOIN pg_attribute ON attrelid = c.oid AND starts_with(listed, attname || ' ')
-            WHERE attname || ' ' || format_type(atttypid, -1) <> ALL (only_these)) AS altered
+        kind = 'columns of' AND NOT array_remove(only_these, '*') <@ ARRAY(
+            SELECT attname || ' ' || format_type(atttypid, -1) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0) AS differs
     OFFSET 0
 ) AS outermost
 CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those types with their arrays and the types within them
     SELECT coalesce(calls, string_to_array(CASE kind WHEN 'overloads of' THEN assumed.name END, ' ')) AS names,
         kind = 'columns of' AND outermost.types <> '{}' AS retyped,
+        -- This is false if columns have only been added, which no expression names. If the query builds whole rows, 'checks of' covers those.
+        outermost.differs AND outermost.types <> '{}' AS altered,
         CASE outermost.types WHEN '{}' THEN '{}' ELSE ARRAY(
             WITH RECURSIVE inside (type) AS (
                 SELECT unnest(outermost.types)
@@ -60,10 +60,10 @@ CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those 
 ) AS used
 CROSS JOIN LATERAL ( -- the user-defined types of which it may have values
     -- A column's new type can change that of any expression, so the query's other types count too.
-    SELECT used.types || CASE WHEN outermost.altered THEN ARRAY(
+    SELECT used.types || CASE WHEN used.altered THEN ARRAY(
             SELECT unnest(ARRAY[oid, typarray]) FROM pg_type WHERE typname = ANY (other_types)) END AS types,
         -- An overload may also take these: domains and others to which PostgreSQL casts unasked, and what extensions' functions give.
-        CASE WHEN outermost.altered THEN ARRAY(
+        CASE WHEN used.altered THEN ARRAY(
             SELECT unnest(ARRAY[oid, typarray]) FROM pg_type
             WHERE oid >= 16384 AND (typtype = 'd' OR typtype = 'b' AND typcategory <> 'A'
                 OR oid IN (SELECT casttarget FROM pg_cast WHERE castcontext = 'i'))) END AS argument_types
@@ -136,6 +136,11 @@ LEFT JOIN LATERAL (
     WHERE kind = 'new columns of' AND attrelid = c.oid AND attname = ANY (only_these)
     HAVING count(*) > 0
     UNION ALL
+    -- 'order of'
+    SELECT false, NULL, to_jsonb((array_agg(attname ORDER BY attnum))[:coalesce(cardinality(only_these), count(*))]) FROM pg_attribute
+    WHERE kind = 'order of' AND attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+    HAVING count(*) > 0
+    UNION ALL
     -- 'overloads of', 'checks of' and 'columns of'. A risk is something that the query could come to read or run
     -- without naming it. One that reads no table changes the revision and not the digest. So results are dropped,
     -- the query is not refused, and two databases need not have the same extensions.
@@ -152,15 +157,12 @@ LEFT JOIN LATERAL (
                 SELECT FROM pg_proc AS p JOIN pg_type AS t ON t.oid = proargtypes[0]
                 WHERE p.oid >= 16384 AND starts_with(listed, proname || ' ') AND (c.reltype IN (t.oid, typbasetype) OR typtype = 'p')))
         UNION ALL
-        -- A domain or a range can be made again over another type, and keep its name.
-        SELECT t.oid, NULL, made.prefix || made.base, false
+        -- A type can be made again as another kind, or over another type, and keep its name.
+        SELECT t.oid, NULL, made.form, false
         FROM pg_type AS t LEFT JOIN pg_range ON t.oid IN (rngtypid, rngmultitypid),
-            LATERAL (SELECT format_type(t.oid, -1) || ' over ', format_type(coalesce(rngsubtype, typbasetype), -1)) AS made (prefix, base)
-        WHERE kind = 'overloads of' AND t.oid = ANY (outermost.types) AND typtype IN ('d', 'r', 'm')
-            AND made.prefix || made.base <> ALL (coalesce(bases, '{}'))
-            AND (EXISTS (SELECT FROM unnest(bases) AS listed WHERE starts_with(listed, made.prefix))
-                -- It may have been another kind of type, unless the query's is a namesake in another schema.
-                OR pg_type_is_visible(t.oid) AND NOT EXISTS (SELECT FROM unnest(bases) AS listed WHERE strpos(listed, '.' || made.prefix) > 0))
+            concat_ws(' ', format_type(t.oid, -1) || ':', typtype, format_type(coalesce(rngsubtype, nullif(typbasetype, 0)), -1)) AS made (form)
+        WHERE kind = 'overloads of' AND t.oid = ANY (outermost.types) AND made.form <> ALL (forms)
+            AND EXISTS (SELECT FROM unnest(forms) AS listed WHERE starts_with(listed, format_type(t.oid, -1) || ': '))
         UNION ALL
         -- An overload reads no table if it is immutable, and is compiled or an extension's. Every aggregate claims the first two.
         SELECT overload.oid, overload.version, overload.signature,
@@ -174,10 +176,9 @@ LEFT JOIN LATERAL (
             FROM unnest(used.names) AS called JOIN pg_proc AS f ON proname IN (called::name, split_part(called, '.', -1)::name)
             WHERE oid >= 16384
                 AND (proname = called AND pg_function_is_visible(oid) OR called = (SELECT nspname FROM pg_namespace WHERE oid = pronamespace) || '.' || proname)
-                -- No change of type can lead away from the only function of a name, but one can run the checks of its arguments.
-                AND (kind = 'overloads of'
-                    OR EXISTS (SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid AND (pronamespace = f.pronamespace OR pg_function_is_visible(oid)))
-                    OR EXISTS (SELECT FROM pg_type WHERE oid = ANY (proargtypes) AND (typtype = 'd' OR typelem IN (SELECT oid FROM pg_type WHERE typtype = 'd'))))
+                -- No change of type can lead away from the only function of a name.
+                AND (kind = 'overloads of' OR used.altered AND EXISTS (
+                    SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid AND (pronamespace = f.pronamespace OR pg_function_is_visible(oid))))
             UNION ALL
             -- Between text and a literal, PostgreSQL prefers its own operator.
             SELECT oid, xmin, oid::regoperator::text, oprcode::oid, operands, array_remove(operands, 'text'::regtype::oid)
@@ -200,7 +201,7 @@ LEFT JOIN LATERAL (
             -- It takes a user-defined type that is new to a column.
             WHEN EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type = ANY (used.types)) THEN true
             -- It may have been there all along.
-            ELSE callable AND NOT in_extension AND (outermost.altered OR arguments && used.types)
+            ELSE callable AND NOT in_extension AND (used.altered OR arguments && used.types)
             END
         UNION ALL
         -- A check reads no table if its tree has only the nodes listed here, calls only compiled, immutable
@@ -219,7 +220,9 @@ LEFT JOIN LATERAL (
                 JOIN pg_proc AS p ON p.oid = called[1]::oid JOIN pg_language AS l ON l.oid = prolang
                 WHERE NOT (provolatile = 'i' AND lanname IN ('c', 'internal'))))
         FROM pg_constraint
-        WHERE (kind = 'checks of' OR outermost.altered) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (used.types)
+        -- After a change of type, PostgreSQL may have to cast to any of the query's domains, where it had such a value already.
+        WHERE (kind = 'checks of' OR used.altered) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (possible.types)
+            AND format_type(contypid, -1) <> ALL (coalesce(harmless, '{}'))
     ) AS risk (oid, version, signature, reads_no_table)
     WHERE kind IN ('overloads of', 'checks of', 'columns of')
     HAVING count(*) > 0

@@ -19,7 +19,7 @@ import (
 var errProofUnchecked = errors.New("it is refused until the catalog can be read, as that alone says whether it keeps tenants apart")
 
 // polledPremises are the kinds of premise for which the watcher's check each second is enough.
-var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks, model.AssumedColumns}
+var polledPremises = []string{model.AssumedForeignKey, model.AssumedOverloads, model.AssumedChecks, model.AssumedColumns, model.AssumedOrder}
 
 // A tenantProof follows the premises of the proof that a query keeps tenants apart. A cache that
 // is in doubt can fall back on PostgreSQL, but that would not help here, so the query is refused.

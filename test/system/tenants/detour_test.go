@@ -41,6 +41,9 @@ func (q namedQuery) runsTheSpy(t *testing.T, url string) bool {
 func TestADetourIsNoticed(t *testing.T) {
 	const rankAsNumeric = `ALTER TABLE tier ALTER rank TYPE numeric;`
 	const rankAsInterval = `ALTER TABLE tier ALTER rank TYPE interval USING '1 day'`
+	const checkedOwner = `INSERT INTO zone VALUES (1, 'eu'); ALTER TABLE zone ADD owner text; ALTER TYPE area ADD ATTRIBUTE owner known`
+	const ownerAsText = `ALTER TYPE card ALTER ATTRIBUTE owner TYPE text`
+	sorted := queryOf("Sorted", named.Queries.Sorted)
 	hexed := queryOf("Hexed", named.Queries.Hexed)
 	for name, test := range map[string]struct {
 		query  namedQuery
@@ -64,6 +67,21 @@ func TestADetourIsNoticed(t *testing.T) {
 			queryOf("Graded", named.Queries.Graded),
 			`ALTER TYPE grade RENAME TO former; CREATE DOMAIN grade AS text CHECK (spy());
 			CREATE OPERATOR ## (LEFTARG = text, RIGHTARG = integer, FUNCTION = repeat)`,
+		},
+		"a hidden enum that becomes a domain": {
+			queryOf("Sizes", named.Queries.Sizes), `DROP TYPE util.size; CREATE DOMAIN util.size AS interval`,
+		},
+		"an enum with a hidden namesake": {
+			queryOf("BothGrades", named.Queries.BothGrades), `DROP TYPE grade CASCADE; CREATE DOMAIN grade AS text CHECK (spy())`,
+		},
+		"a domain that becomes an enum": {sorted, `DROP DOMAIN mass; CREATE TYPE mass AS ENUM ()`},
+		"a domain that becomes a range": {sorted, `DROP DOMAIN mass; CREATE TYPE mass AS RANGE (SUBTYPE = integer)`},
+		"a cast that did nothing":       {queryOf("Recast", named.Queries.Recast), ownerAsText},
+		"a result that needed no cast":  {queryOf("Owners", named.Queries.Owners), ownerAsText},
+		"an added field of a row":       {queryOf("AreaRows", named.Queries.AreaRows), checkedOwner},
+		"an added field of a result":    {queryOf("Areas", named.Queries.Areas), checkedOwner},
+		"a field that a harmless cast reads": {
+			queryOf("Inks", named.Queries.Inks), `ALTER TABLE tier ALTER rank TYPE smallint; ALTER TYPE swatch ALTER ATTRIBUTE shade TYPE text`,
 		},
 		"a field's new type":         {queryOf("Parcels", named.Queries.Parcels), `ALTER TYPE parcel ALTER ATTRIBUTE weight TYPE interval`},
 		"a domain over another type": {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS interval`},
@@ -127,6 +145,27 @@ func TestAnOverloadThatWasHarmlessIsWatched(t *testing.T) {
 	}
 }
 
+func TestACheckThatWasHarmlessIsWatched(t *testing.T) {
+	const change = `CREATE OR REPLACE FUNCTION alike(text, text) RETURNS boolean STABLE RETURN spy();`
+	nicknames := queryOf("Nicknames", named.Queries.Nicknames)
+	check(nicknames.run(openNamed(t, change).ForTenant("acme")))
+	err := nicknames.run(openNamed(t, change+widenRank).ForTenant("acme"))
+	if !refusedFor(err, "function alike") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestColumnsThatChangePlaces(t *testing.T) {
+	for _, change := range []string{`ALTER TABLE tier DROP id CASCADE`, `ALTER TABLE tier DROP name; ALTER TABLE tier ADD name text`} {
+		url := namedDatabase(t)
+		acme := openNamedAt(t, url).ForTenant("acme")
+		testenv.Exec(t, url, change)
+		for _, query := range []namedQuery{queryOf("Listed", named.Queries.Listed), queryOf("ListedTiers", named.Queries.ListedTiers)} {
+			testenv.Eventually(t, query.name+" is refused", func() bool { return refusedFor(query.run(acme), "order of tier") })
+		}
+	}
+}
+
 // Each migration changes a type, or comes near one of those above, and yet leads to nothing unproven.
 func TestNoDetourIsImagined(t *testing.T) {
 	const unrelatedCast = `CREATE TYPE mood AS ENUM ('calm');
@@ -145,11 +184,16 @@ func TestNoDetourIsImagined(t *testing.T) {
 		"a checked column of a whole row": {
 			helped, `CREATE DOMAIN word AS text CHECK (alike(VALUE, VALUE)); ALTER TABLE tier ADD note word`,
 		},
-		"an unrelated cast, dropped": {helped, widenRank + `DROP FUNCTION parcel_text CASCADE`},
-		"a hidden domain's namesake": {helped, `CREATE DOMAIN code AS integer`},
-		"a domain's namesake":        {helped, `CREATE DOMAIN util.slug AS varchar(9)`},
-		"a column like a function":   {whole, `ALTER TABLE tier DROP rank; CREATE FUNCTION rank(text, text) RETURNS text RETURN ''`},
-		"a domain made again alike":  {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS integer`},
+		"a checked column of a function's table": {queryOf("Zones", named.Queries.Zones), `ALTER TABLE zone ADD owner known`},
+		"a check that reads no table":            {queryOf("Nicknames", named.Queries.Nicknames), widenRank},
+		"an added column like an overload's":     {queryOf("WholeAndScaled", named.Queries.WholeAndScaled), `ALTER TABLE tier ADD views bigint`},
+		"a hidden enum's namesake":               {queryOf("Sizes", named.Queries.Sizes), `CREATE DOMAIN size AS integer`},
+		"a column after those listed":            {queryOf("Listed", named.Queries.Listed), `ALTER TABLE tier ADD note text`},
+		"an unrelated cast, dropped":             {helped, widenRank + `DROP FUNCTION parcel_text CASCADE`},
+		"a hidden domain's namesake":             {helped, `CREATE DOMAIN code AS integer`},
+		"a domain's namesake":                    {helped, `CREATE DOMAIN util.slug AS varchar(9)`},
+		"a column like a function":               {whole, `ALTER TABLE tier DROP rank; CREATE FUNCTION rank(text, text) RETURNS text RETURN ''`},
+		"a domain made again alike":              {queryOf("Masses", named.Queries.Masses), `DROP DOMAIN mass; CREATE DOMAIN mass AS integer`},
 	} {
 		err := test.query.run(openNamed(t, oneTier, test.change).ForTenant("acme"))
 		if err != nil {

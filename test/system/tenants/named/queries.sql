@@ -105,3 +105,42 @@ SELECT described(rank, NULL) FROM tier;
 
 -- name: Helped :many
 SELECT zone_id('a'), title(t) FROM tier t WHERE rank > 0 AND name > 'a'::util.code;
+
+-- name: Sizes :many
+SELECT quote_literal('1'::util.size) FROM tier;
+
+-- name: BothGrades :many
+SELECT 'a'::grade::text FROM tier WHERE name > 'a'::util.grade;
+
+-- name: Sorted :many
+SELECT sorted(NULL::mass) FROM tier;
+
+-- name: Recast :many
+SELECT (NULL::card).owner::known::text;
+
+-- name: Owners :many
+SELECT owners(ARRAY[NULL::card])::text;
+
+-- name: AreaRows :many
+SELECT to_json(ROW(z.*)::area)::text FROM zone z;
+
+-- name: Areas :many
+SELECT to_json(a)::text FROM areas() a;
+
+-- name: Zones :many
+SELECT to_json(z)::text FROM zones() z;
+
+-- name: Nicknames :many
+SELECT (NULL::sender).nickname::text, rank FROM tier;
+
+-- name: Inks :many
+SELECT rank::ink::text FROM tier;
+
+-- name: WholeAndScaled :many
+SELECT to_json(t)::text, scaled(rank) FROM tier t;
+
+-- name: Listed :many
+SELECT n::text FROM tier t (i, n);
+
+-- name: ListedTiers :many
+SELECT n::text FROM (SELECT * FROM tier) t (i, n);
