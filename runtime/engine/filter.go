@@ -25,7 +25,7 @@ const (
 	Lte      Op = "<="
 	Gt       Op = ">"
 	Gte      Op = ">="
-	Includes Op = "@>"
+	Includes    = model.Includes
 )
 
 // Order returns order as a [PageRequest] has it.

@@ -21,11 +21,12 @@ type Op string
 
 // The comparisons that are more than an operator.
 const (
-	Eq      Op = "="
-	In      Op = "= ANY"
-	Like    Op = "LIKE"
-	IsNull  Op = "IS NULL"
-	NotNull Op = "IS NOT NULL"
+	Eq       Op = "="
+	In       Op = "= ANY"
+	Like     Op = "LIKE"
+	Includes Op = "@>"
+	IsNull   Op = "IS NULL"
+	NotNull  Op = "IS NOT NULL"
 )
 
 // AppendName appends what tells f from every other filter.

@@ -94,7 +94,7 @@ func Page(t *model.Table, p *model.Page, counted bool) Statement {
 func (s *Statement) matching(t *model.Table, f *model.Filter) string {
 	conditions := live(t)
 	for _, c := range f.Conditions {
-		sql := column(c.Column) + " " + string(c.Op)
+		sql := column(c.Column) + " " + operator(c)
 		switch c.Op {
 		case model.IsNull, model.NotNull:
 		case model.Like:
@@ -107,6 +107,15 @@ func (s *Statement) matching(t *model.Table, f *model.Filter) string {
 		conditions = append(conditions, sql)
 	}
 	return "FROM " + t.From + " AS t WHERE " + and(conditions...)
+}
+
+// operator spells c's comparison. The extension intarray has a @> of its own for integer[], which
+// its indexes need, and which makes the bare one ambiguous for smallint[].
+func operator(c model.Condition) string {
+	if c.Op == model.Includes && c.Cast == "smallint[]" {
+		return "OPERATOR(pg_catalog.@>)"
+	}
+	return string(c.Op)
 }
 
 func (s *Statement) list(t *model.Table, p *model.Page, matching string) string {

@@ -206,6 +206,12 @@ tables:
       level: {type: integer, filter: eq, sort: true}
       line:  text
 
+  rota:
+    primary_key: id
+    columns:
+      id:   bigint
+      days: {type: "smallint[]", filter: contains}
+
   # Names that need quoting or shortening, and Go types of the user's.
   odd.Order 100%:
     model: Odd

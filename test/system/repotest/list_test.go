@@ -68,6 +68,13 @@ func TestFilters(t *testing.T) {
 	})
 }
 
+func TestContainsBesideIntarray(t *testing.T) {
+	w := inMemory(t)
+	w.exec(`CREATE EXTENSION intarray; INSERT INTO rota VALUES (1, '{1, 2}'), (2, '{2}'); INSERT INTO sample (shelf, ints) VALUES (1, '{1, 2}'), (1, '{2}')`)
+	equal(t, "of smallints", must(w.db.Rota.Count(w.ctx, RotaWhere{DaysContains: some([]int16{1})})), 1)
+	equal(t, "of integers", must(w.db.Sample.Count(w.ctx, SampleWhere{IntsContains: some([]int32{1})})), 1)
+}
+
 func TestPages(t *testing.T) {
 	onBoth(t, func(w *world) {
 		reads(w, runtime.Page[Gauge]{Rows: []Gauge{}, Page: 1, PageSize: 20}, by(w.db.Gauge.List, GaugeQuery{}))
