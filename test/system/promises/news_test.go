@@ -94,8 +94,11 @@ func TestNewsThatOutgrowsItsSetting(t *testing.T) {
 		w.addItems(900)
 		reached := w.inTx(w.open(), `UPDATE item SET kind = 1;
 			DO 'BEGIN ASSERT EXISTS (SELECT FROM hotrepo_journal WHERE xid = pg_current_xact_id()); END'`)
-		if left := w.journalRows(); len(reached) != 900 || left != 0 {
-			return fmt.Errorf("it reached %d cells and left %d rows in the journal, want 900 and none", len(reached), left)
+		if len(reached) != 900 {
+			t.Errorf("it reached %d cells, want 900", len(reached))
+		}
+		if left := w.journalRows(); left != 0 {
+			return fmt.Errorf("it left %d rows in the journal", left)
 		}
 		return nil
 	})

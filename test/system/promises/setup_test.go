@@ -25,7 +25,7 @@ func TestOpenRefuses(t *testing.T) {
 		ALTER TABLE hotrepo_journal ENABLE ROW LEVEL SECURITY`)+"&role=secured")
 }
 
-// Open lets the second in if the first falls silent, and is taken for gone.
+// A process that falls silent is taken for gone, and Open then lets in one with another prefix.
 func TestOpenRefusesASecondPrefix(t *testing.T) {
 	whileAnswered(t, func(w *world) error {
 		w.open()

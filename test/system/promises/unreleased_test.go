@@ -3,6 +3,7 @@ package promises
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,23 +17,31 @@ import (
 )
 
 // writeAndLoseFence renames item 1 to "new". Just before COMMIT the row's fence is evicted, reader
-// caches the old row, the writer's link to Redis is cut, and also is called.
+// caches the old row, the writer's link to Redis is cut, and the function last is called.
 // It returns that link, or an error if there was no fence to lose.
-func (w *world) writeAndLoseFence(reader *current.DB, also func()) (*server.Proxy, error) {
+func (w *world) writeAndLoseFence(reader *current.DB, last func()) (*server.Proxy, error) {
 	ctx, client := w.Context(), w.client(w.redis.Addr())
 	toRedis := testenv.Proxy(w, w.redis.Addr())
 	read := func(ctx context.Context) { must(reader.Item.GetByID(ctx, 1)) }
+	// A reader that met the fence could release it later, so the test looks in Redis instead.
+	cell := func() string { return strings.Join(client.Keys(ctx, "*:item:row:1").Val(), "") }
+	var cached string
+	isFenced := func() bool {
+		value, err := client.Get(ctx, cell()).Result()
+		return err == nil && value != cached
+	}
 	var armed, fenced atomic.Bool
 	writer := w.openOn(w.tracedPool(4, func(_ context.Context, sql string) {
-		if sql == "commit" && armed.Swap(false) && w.meetsFence(read) {
+		if sql == "commit" && armed.Swap(false) && isFenced() {
 			fenced.Store(true)
-			w.check(client.Del(ctx, client.Keys(ctx, "*:item:row:1").Val()...).Err())
+			w.check(client.Del(ctx, cell()).Err())
 			w.warm(read)
 			toRedis.Cut()
-			also()
+			last()
 		}
 	}), w.client(toRedis.Addr()))
 	w.warmAll(writer)
+	cached = client.Get(ctx, cell()).Val()
 	armed.Store(true)
 	w.check(writer.Tx(ctx, func(tx *current.Tx) error { return rename(ctx, tx.Item, "new") }))
 	if !fenced.Load() {
@@ -100,8 +109,8 @@ func TestUnreleasedJoinedWriteIsJournalledOnce(t *testing.T) {
 	}
 }
 
-// closableJournalSQL has the journal refuse rows once the table closure has one. To alter the
-// journal at that point would be to wait for any transaction that has written to it.
+// closableJournalSQL has the journal refuse rows once the table named closure has one. To alter
+// the journal at that point would be to wait for any transaction that has written to it.
 const closableJournalSQL = `CREATE TABLE closure ();
 	CREATE FUNCTION journal_is_open() RETURNS boolean RETURN NOT EXISTS (SELECT FROM closure);
 	ALTER TABLE hotrepo_journal ADD CHECK (journal_is_open())`

@@ -194,6 +194,7 @@ func (w *world) expectRefused(want, url string, options ...runtime.Option) {
 }
 
 // compareRefusal returns an error unless Open fails with one that says want.
+// A silent server can make Open succeed, or fail for another reason.
 func (w *world) compareRefusal(want, url string, options ...runtime.Option) error {
 	db, err := current.Open(w.Context(), testenv.Pool(w, url), w.client(w.redis.Addr()), append(quiet[:2:2], options...)...)
 	if err == nil {
