@@ -29,6 +29,7 @@ import (
 	"github.com/hotrepo/hotrepo/generator/lock"
 	"github.com/hotrepo/hotrepo/generator/queryfile"
 	"github.com/hotrepo/hotrepo/generator/schema"
+	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
 // ErrNotAllowed means that the connection cannot create a temporary function.
@@ -95,6 +96,8 @@ type analysis struct {
 	stored           map[*typ]bool                 // the types in those
 	whole            map[*relation]bool            // the relations whose rows it uses whole, with any column that they gain
 	outer            map[string]bool               // the names of the columns that a subquery takes from around it
+	rowNames         map[string]bool               // the names by which it uses rows whole
+	orders           []model.Assumption            // of the columns that it takes by position
 	followed         []reference                   // the foreign keys that keep it to a tenant
 	links            map[int][]link                // the uses of each parameter, by its number
 	callers          map[int]string                // a function that each parameter is given to, by its number
@@ -212,6 +215,7 @@ func (a *analysis) blank() *analysis {
 		stored:   map[*typ]bool{},
 		whole:    map[*relation]bool{},
 		outer:    map[string]bool{},
+		rowNames: map[string]bool{},
 	}
 }
 
@@ -219,7 +223,7 @@ func (a *analysis) blank() *analysis {
 func (a *analysis) open(d description) *level {
 	*a = *a.blank()
 	a.inspected = a.inspect(d.tree)
-	top := &level{analysis: a, node: d.tree, own: true}
+	top := &level{analysis: a, node: d.tree, own: true, words: queryfile.Words(d.body)}
 	if d.tree == nil {
 		a.utility()
 	} else {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,10 +40,10 @@ func (a *analysis) assume(d description) {
 
 // cacheAssumptions returns what must stay as it is for the query's result to be cached.
 func (a *analysis) cacheAssumptions(d description) []model.Assumption {
-	assumed := slices.Concat(a.overloads(d), a.checks(), a.columnOrders(d))
+	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders)
 	for r := range a.uses {
 		if r.OID >= firstUserOID {
-			assumed = append(assumed, a.assumeRelation(r, a.texts(d)))
+			assumed = append(assumed, a.assumeRelation(r, a.allWords(d)))
 		}
 	}
 	for f := range a.called {
@@ -56,14 +55,14 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. Most
 // migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.columnOrders(d))
+	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orders)
 	for r := range a.uses {
 		if r.isView() {
 			premises = append(premises, r.assumption(model.AssumedView))
 			continue
 		}
 		absent := r.assumption(model.AssumedAbsent)
-		absent.Only = a.capturable(r, a.texts(d))
+		absent.Only = a.capturable(r, a.allWords(d))
 		if absent.Only != nil {
 			premises = append(premises, absent)
 		}
@@ -95,27 +94,16 @@ func (a *analysis) codePremises(d description) []model.Assumption {
 
 // capturable returns the names that r lacks, and by which a subquery may mean a column of the
 // query around it. If r gained such a column, the subquery could mean that one instead.
-func (a *analysis) capturable(r *relation, text string) (names []string) {
+func (a *analysis) capturable(r *relation, sql words) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(a.outer)) {
-		unqualified := regexp.MustCompile(`(?i)[^.\w"]"?` + regexp.QuoteMeta(name) + `(\W|$)`)
-		has := slices.ContainsFunc(r.Columns, func(c column) bool { return c.Name == name })
-		if !has && unqualified.MatchString(text) {
+		if !slices.Contains(r.namesInOrder(), name) && sql.hasUnqualified(name) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// texts returns the SQL whose names PostgreSQL looks up again when it runs: the query's and its functions'.
-func (a *analysis) texts(d description) string {
-	text := d.body
-	for f := range a.called {
-		text += "\n" + f.Source
-	}
-	return text
-}
-
-// textNodes returns the nodes of the trees of [analysis.texts].
+// textNodes returns the nodes of the SQL whose names PostgreSQL looks up again when it runs: the query's and its functions'.
 func (a *analysis) textNodes(d description) []*pgtree.Node {
 	nodes := descendants(d.tree)
 	for f := range a.called {
@@ -254,14 +242,8 @@ func (r *relation) assumption(kind string) model.Assumption {
 	return about
 }
 
-// With these words, SQL means columns that it does not name.
-var (
-	hasStar    = regexp.MustCompile(`(?i)(\.|,|\bselect|\bdistinct|\ball|\))\s*\*\s*(,|\)|\bfrom\b)|\btable\b`)
-	hasNatural = regexp.MustCompile(`(?i)\bnatural\b`)
-)
-
-// assumeRelation returns the assumption about a view, or about the columns of a table that body reads.
-func (a *analysis) assumeRelation(r *relation, body string) model.Assumption {
+// assumeRelation returns the assumption about a view, or about the columns of a table that sql reads.
+func (a *analysis) assumeRelation(r *relation, sql words) model.Assumption {
 	if r.isView() {
 		return r.assumption(model.AssumedView)
 	}
@@ -269,7 +251,7 @@ func (a *analysis) assumeRelation(r *relation, body string) model.Assumption {
 	if r.declared == nil {
 		about.Kind = model.AssumedRelation
 	}
-	if a.usesNewColumns(r, body) {
+	if a.usesNewColumns(r, sql) {
 		about.Only = []string{model.AllColumns}
 		return about
 	}
@@ -293,12 +275,12 @@ func (a *analysis) readColumns(r *relation) map[string]bool {
 	return read
 }
 
-// usesNewColumns reports whether body may use any column that r gains.
-func (a *analysis) usesNewColumns(r *relation, body string) bool {
+// usesNewColumns reports whether sql may use any column that r gains.
+func (a *analysis) usesNewColumns(r *relation, sql words) bool {
 	read := a.readColumns(r)
 	readsAll := !slices.ContainsFunc(r.Columns, func(c column) bool { return c.Name != "" && !read[c.Name] })
-	starred := readsAll && hasStar.MatchString(body)
-	return a.whole[r] || starred || hasNatural.MatchString(body)
+	starred := readsAll && sql.hasStar()
+	return a.whole[r] || starred || sql.has("natural")
 }
 
 func (db *database) definitions(assumed []model.Assumption) (found []statement.Definition) {

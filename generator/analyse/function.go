@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/hotrepo/hotrepo/generator/pgtree"
+	"github.com/hotrepo/hotrepo/generator/queryfile"
 )
 
 var (
@@ -115,7 +116,7 @@ func (a *analysis) enter(f *function) {
 		statements = statements[0].Item(0).Items()
 	}
 	for i, statement := range statements {
-		body := &level{analysis: a, node: statement}
+		body := &level{analysis: a, node: statement, words: queryfile.Words(f.Source)}
 		body.build()
 		body.useAll()
 		if i == len(statements)-1 {
@@ -140,7 +141,7 @@ func (l *level) castResults(f *function) {
 				declared = append(declared, c.Type)
 			}
 		}
-		if !l.selectsOnlyFrom(row.Fields) { // it builds a row, as ROW does
+		if !l.selectsOnlyFrom(l.relation(row.Fields)) { // it builds a row, as ROW does
 			l.followChecks(row.OID)
 		}
 	}
@@ -152,7 +153,8 @@ func (l *level) castResults(f *function) {
 		l.castAnyValue(f)
 	}
 	for i := range min(len(outputs), len(declared)) {
-		if typeOf(outputs[i]) != declared[i] || outputs[i].Kind() == "SUBLINK" {
+		mayMove := len(f.Outputs) > 1 && l.words.hasStar()
+		if typeOf(outputs[i]) != declared[i] || outputs[i].Kind() == "SUBLINK" || mayMove {
 			l.followChecks(declared[i])
 		}
 		from := l.base(typeOf(outputs[i]))
@@ -165,11 +167,14 @@ func (l *level) castResults(f *function) {
 	}
 }
 
-// selectsOnlyFrom reports whether each of l's outputs is a column of one table.
-func (l *level) selectsOnlyFrom(table uint32) bool {
-	return !slices.ContainsFunc(l.targets(), func(target *pgtree.Node) bool {
-		return !target.Bool("resjunk") && target.Get("resorigtbl").OID() != table
-	})
+// selectsOnlyFrom reports whether each of l's outputs is a column of one of the schema's tables.
+func (l *level) selectsOnlyFrom(table *relation) bool {
+	for i := range l.outputs() {
+		if l.outputOrigin(i+1).relation != table {
+			return false
+		}
+	}
+	return true
 }
 
 // castAnyValue records all that may run when f's result is cast in a way that its types do not show.

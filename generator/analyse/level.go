@@ -15,6 +15,7 @@ type level struct {
 	parent *level
 	own    bool      // it is in the query's own text, so its parameters are the query's
 	view   *relation // set if it is that view's definition
+	words  words     // of the SQL that it is in, or nil if PostgreSQL stores that analysed, as it does a view
 	// described is true inside a view that the schema declares, and so says what its rows hold.
 	described bool
 
@@ -105,7 +106,7 @@ func (s *scan) columnNames() (names []string) {
 }
 
 func (l *level) child(node *pgtree.Node) *level {
-	inner := &level{analysis: l.analysis, node: node, parent: l, own: l.own, described: l.described}
+	inner := &level{analysis: l.analysis, node: node, parent: l, own: l.own, words: l.words, described: l.described}
 	l.children = append(l.children, inner)
 	return inner
 }
@@ -196,11 +197,15 @@ func (l *level) build() {
 		inner := l.child(cte.Get("ctequery"))
 		l.ctes[cte.Text("ctename")] = inner
 		inner.build()
+		if cte.List("aliascolnames") != nil {
+			inner.noteOutputPositions(false)
+		}
 	}
 	for _, node := range l.node.List("rtable") {
 		s := &source{node: node}
 		l.sources = append(l.sources, s)
 		l.openSource(s)
+		l.noteListedColumns(s)
 	}
 	for name, value := range l.node.Fields {
 		switch name {

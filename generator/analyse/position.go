@@ -7,42 +7,104 @@ import (
 	"github.com/hotrepo/hotrepo/runtime/model"
 )
 
-// A list of names, as in `FROM member m (id, org)`, goes to columns by their positions. Once a column
-// has been dropped, or in a database that has them in another order, the same SQL means other columns.
+// A list of names, as in `FROM member m (id, org)`, goes to columns by their positions, and so does a
+// comparison of rows. Once a column has been dropped, or in a database that has them in another order,
+// the same SQL means other columns. This file records the orders on which a query depends.
+//
+// A union needs none: it counts as reading all of its columns, and no condition on it confines a table.
 
-// columnOrders returns an assumption for each table whose columns the query takes by position.
-func (a *analysis) columnOrders(d description) (assumed []model.Assumption) {
-	nodes := a.textNodes(d)
-	var whole []*relation
-	for _, n := range nodes {
-		listed := listedNames(n)
-		table := n.Get("relid").OID()
-		switch {
-		case listed > 0 && table != 0:
-			assumed = append(assumed, a.relation(table).leadingColumns(listed))
-		case listed > 0 && n.Int("rtekind") == joinEntry:
-			whole = append(whole, a.relationsIn(nodes)...)
-		case takesOutputsByPosition(n) && hasStar.MatchString(a.texts(d)):
-			whole = append(whole, a.mayBeStarred(n, nodes)...)
+// noteListedColumns notes the order of the columns to which the alias of s gives names.
+func (l *level) noteListedColumns(s *source) {
+	isDropped := func(name *pgtree.Node) bool { return name.String() == "" }
+	listed := slices.DeleteFunc(slices.Clone(s.node.Get("alias").List("colnames")), isDropped)
+	switch {
+	case len(listed) == 0 || l.words == nil:
+	case s.scan != nil:
+		l.assumeOrder(s.relation, s.relation.namesInOrder()[:len(listed)])
+	case s.kind() == joinEntry:
+		l.notePositions(s.node.List("joinaliasvars"), false)
+	case s.inner != nil:
+		s.inner.noteOutputPositions(false)
+	}
+}
+
+// noteOutputPositions notes the orders that decide which of l's outputs is where.
+// followed is true if other columns come after those.
+func (l *level) noteOutputPositions(followed bool) {
+	if l.words.hasStar() && !l.isUnion() {
+		l.notePositions(l.outputs(), followed)
+	}
+}
+
+// noteComparedRows notes the orders behind a comparison of rows, which PostgreSQL stores as an AND of their fields'.
+func (l *level) noteComparedRows(comparisons []*pgtree.Node) {
+	if !l.words.hasQualifiedStar() {
+		return
+	}
+	for side := range 2 {
+		var fields []*pgtree.Node
+		for _, comparison := range comparisons {
+			fields = append(fields, l.unconverted(comparison.Get("args").Item(side)))
+		}
+		l.notePositions(fields, false)
+	}
+}
+
+// notePositions notes the order of each source that a star may have put among the expressions.
+// The tree does not show stars, so that is each source whose columns are all there.
+func (l *level) notePositions(expressions []*pgtree.Node, followed bool) {
+	seen := map[variable]bool{}
+	counts := map[*source]int{}
+	var last *source
+	for _, n := range expressions {
+		v := l.variable(n)
+		last = v.source
+		if v.source != nil && !seen[v] {
+			seen[v] = true
+			counts[v.source]++
 		}
 	}
-	for _, r := range whole {
-		assumed = append(assumed, r.assumption(model.AssumedOrder))
+	for s, count := range counts {
+		if count+l.mergedColumns() >= s.liveWidth() {
+			l.noteStarred(s, followed || s != last)
+		}
 	}
-	return assumed
 }
 
-// listedNames returns how many names the alias of an entry gives to columns.
-func listedNames(entry *pgtree.Node) int {
-	isDropped := func(name *pgtree.Node) bool { return name.String() == "" }
-	return len(slices.DeleteFunc(slices.Clone(entry.Get("alias").List("colnames")), isDropped))
+// noteStarred notes the order of all the columns of s. If others follow them, a new one would move those.
+func (l *level) noteStarred(s *source, followed bool) {
+	switch {
+	case s.inner != nil:
+		s.inner.noteOutputPositions(followed)
+	case s.scan == nil:
+	case followed:
+		l.assumeOrder(s.relation, nil)
+	default:
+		l.assumeOrder(s.relation, s.relation.namesInOrder())
+	}
 }
 
-// leadingColumns returns the assumption that r begins with the count columns that it does now.
-func (r *relation) leadingColumns(count int) model.Assumption {
+// mergedColumns returns how many columns the joins of l have from both sides, and give only once.
+func (l *level) mergedColumns() (count int) {
+	for _, s := range l.sources {
+		count += s.node.Int("joinmergedcols")
+	}
+	return count
+}
+
+// liveWidth is [source.width] without the columns that have been dropped.
+func (s *source) liveWidth() int {
+	if s.relation == nil {
+		return s.width()
+	}
+	return len(s.relation.namesInOrder())
+}
+
+// assumeOrder records that r begins with the leading columns, or that it has just those that it has now if leading is nil.
+func (a *analysis) assumeOrder(r *relation, leading []string) {
 	about := r.assumption(model.AssumedOrder)
-	about.Only = r.namesInOrder()[:count]
-	return about
+	about.Only = leading
+	a.orders = append(a.orders, about)
 }
 
 // namesInOrder returns the names of r's columns.
@@ -53,41 +115,4 @@ func (r *relation) namesInOrder() (names []string) {
 		}
 	}
 	return names
-}
-
-// takesOutputsByPosition reports whether n names the columns of a subquery, or compares them with a row.
-func takesOutputsByPosition(n *pgtree.Node) bool {
-	isSubquery := n.Get("subquery") != nil || n.Get("ctename") != nil
-	hasList := listedNames(n) > 0 || n.List("aliascolnames") != nil
-	comparesRows := n.Get("testexpr") != nil && len(n.Get("subselect").List("targetList")) > 1
-	return isSubquery && hasList || comparesRows
-}
-
-// mayBeStarred returns the tables that a SELECT below n has enough columns to select whole.
-// If n uses a WITH clause, that may be any SELECT among all.
-func (a *analysis) mayBeStarred(n *pgtree.Node, all []*pgtree.Node) (tables []*relation) {
-	below := descendants(n)
-	if slices.ContainsFunc(below, func(entry *pgtree.Node) bool { return entry.Int("rtekind") == cteEntry }) {
-		below = all
-	}
-	for _, query := range below {
-		width := len(query.List("targetList")) + len(query.List("returningList"))
-		for _, r := range a.relationsIn(query.List("rtable")) {
-			if width >= len(r.namesInOrder()) {
-				tables = append(tables, r)
-			}
-		}
-	}
-	return tables
-}
-
-// relationsIn returns the tables and views that the entries among nodes name.
-func (db *database) relationsIn(nodes []*pgtree.Node) (named []*relation) {
-	for _, n := range nodes {
-		oid := n.Get("relid").OID()
-		if oid != 0 {
-			named = append(named, db.relation(oid))
-		}
-	}
-	return named
 }

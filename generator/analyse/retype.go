@@ -1,6 +1,7 @@
 package analyse
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hotrepo/hotrepo/runtime/model"
@@ -44,6 +45,7 @@ func (a *analysis) columnPremises(d description, callable model.Assumption) (pre
 		about := r.assumption(model.AssumedColumns)
 		if columns != nil {
 			about.Only = sortedSet(columns)
+			about.Mentions = a.mentions(r, about.Only, d)
 			about.Calls = callable.Calls
 			about.Types = callable.Types
 			about.Harmless = callable.Harmless
@@ -53,13 +55,26 @@ func (a *analysis) columnPremises(d description, callable model.Assumption) (pre
 	return premises
 }
 
+// mentions returns the [model.Assumption.Mentions] for the watched columns of r.
+func (a *analysis) mentions(r *relation, watched []string, d description) []string {
+	sql := a.allWords(d)
+	if !slices.Contains(watched, model.AllColumns) {
+		return nil
+	}
+	if sql.has("natural") {
+		return []string{model.AllColumns}
+	}
+	names := slices.AppendSeq(r.namesInOrder(), maps.Keys(a.rowNames))
+	return sortedSet(slices.DeleteFunc(names, func(name string) bool { return !sql.has(name) }))
+}
+
 // watchedColumns returns the columns that matter of each table and composite type that the query uses.
 func (a *analysis) watchedColumns(d description) map[*relation][]string {
 	watched := map[*relation][]string{}
 	for _, part := range a.withFillingQueries() {
 		for r := range a.uses {
 			if !r.isView() && r.OID >= firstUserOID {
-				watched[r] = append(watched[r], part.typedColumns(r, part.usesNewColumns(r, a.texts(d)))...)
+				watched[r] = append(watched[r], part.typedColumns(r, part.usesNewColumns(r, a.allWords(d)))...)
 			}
 		}
 		for t := range part.handled {

@@ -146,6 +146,17 @@ func (a *analysis) relationsBehind(r *relation) (behind []*relation) {
 	return behind
 }
 
+// relationsIn returns the tables and views that the entries among nodes name.
+func (db *database) relationsIn(nodes []*pgtree.Node) (named []*relation) {
+	for _, n := range nodes {
+		oid := n.Get("relid").OID()
+		if oid != 0 {
+			named = append(named, db.relation(oid))
+		}
+	}
+	return named
+}
+
 // descendants returns n and every node below it.
 func descendants(n *pgtree.Node) []*pgtree.Node {
 	all := []*pgtree.Node{n}

@@ -164,12 +164,25 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 	}, `
 		SELECT i FROM memo m (i, o) WHERE o = @tenant => memo [id org] true
 		SELECT i FROM memo m (i) => memo [id] false
-		SELECT i FROM (SELECT * FROM memo) m (i, o) WHERE o = @tenant => memo [] true
-		WITH m (i, o) AS (TABLE memo) SELECT i FROM m WHERE o = @tenant => memo [] true
-		WITH m AS (SELECT * FROM memo) SELECT i FROM m AS n (i, o) WHERE o = @tenant => memo [] true
-		SELECT i FROM (memo CROSS JOIN tier) j (i, o) WHERE o = @tenant => memo [] true; tier [] true
-		SELECT id FROM usr WHERE (id, name) IN (SELECT * FROM tier) => tier [] true
+		SELECT i FROM (SELECT * FROM tier) t (i) => tier [id name] true
+		SELECT i FROM (SELECT /* all */ * /* of it */ FROM tier) t (i) => tier [id name] true
+		SELECT i FROM (SELECT DISTINCT ON (id) * FROM tier) t (i) => tier [id name] true
+		SELECT i FROM (SELECT * FROM (SELECT * FROM tier) s) t (i) => tier [id name] true
+		SELECT i FROM tier, LATERAL (SELECT tier.*) t (i) => tier [id name] true
+		WITH t (i) AS (TABLE tier) SELECT i FROM t => tier [id name] true
+		WITH t (i) AS (DELETE FROM tier RETURNING *) SELECT i FROM t => tier [id name] true
+		WITH s AS (SELECT * FROM tier) SELECT i FROM s AS t (i) => tier [id name] true
+		SELECT id FROM usr WHERE (id, name) IN (SELECT * FROM tier) => tier [id name] true
+		SELECT id FROM tier t WHERE ROW(t.*) = ROW(1, 'gold') => tier [id name] true
+		SELECT n FROM (SELECT *, 1 FROM tier) t (i, m, n) => tier [] true
+		SELECT i FROM (memo CROSS JOIN tier) j (i, o) WHERE o = @tenant => memo [] true; tier [id name] true
+		SELECT o FROM (SELECT * FROM memo JOIN tier USING (id)) j (i, o) WHERE o = @tenant => memo [] true; tier [id name] true
 
+		WITH t AS (SELECT * FROM tier) SELECT name FROM t WHERE id IN (SELECT max(id) FROM t GROUP BY name) =>
+		WITH m AS (SELECT * FROM memo WHERE org = @tenant), n (a, b) AS (SELECT author, count(*) FROM m GROUP BY 1) SELECT a FROM n =>
+		WITH RECURSIVE r (i, n, depth) AS (SELECT *, 0 FROM tier UNION SELECT i, n, 1 FROM r) SELECT i FROM r =>
+		SELECT i FROM (SELECT id, name /* of the table */, id * 2 FROM tier) t (i) =>
+		SELECT 1 WHERE EXISTS (SELECT * FROM tier WHERE id = 1 AND name = 'gold') =>
 		SELECT * FROM (SELECT id, name FROM tier) t (i, n) =>
 		SELECT i FROM (SELECT id, org FROM memo) m (i, o) WHERE o = @tenant AND EXISTS (SELECT * FROM tier) =>
 		SELECT n FROM (SELECT * FROM tier) t, (VALUES (1)) v (n), unnest('{1}'::integer[]) u (m) =>

@@ -12,7 +12,7 @@ import (
 // inert nodes read nothing beyond their children, the functions that they name, and what their types bring.
 var inert = strings.Fields(`ALIAS FROMEXPR JOINEXPR RANGETBLREF RANGETBLFUNCTION TARGETENTRY SETOPERATIONSTMT
 	SORTGROUPCLAUSE GROUPINGSET GROUPINGFUNC WINDOWCLAUSE ROWMARKCLAUSE PARAM NAMEDARGEXPR AGGREF WINDOWFUNC
-	OPEXPR DISTINCTEXPR NULLIFEXPR SCALARARRAYOPEXPR BOOLEXPR SUBSCRIPTINGREF FIELDSELECT RELABELTYPE ARRAYCOERCEEXPR
+	OPEXPR DISTINCTEXPR NULLIFEXPR SCALARARRAYOPEXPR SUBSCRIPTINGREF FIELDSELECT RELABELTYPE ARRAYCOERCEEXPR
 	CONVERTROWTYPEEXPR COLLATEEXPR CASEEXPR CASEWHEN CASETESTEXPR ARRAYEXPR ROWEXPR COALESCEEXPR MINMAXEXPR NULLTEST
 	BOOLEANTEST COERCETODOMAIN COERCETODOMAINVALUE SUBLINK`)
 
@@ -68,6 +68,8 @@ func (l *level) walk(n *pgtree.Node) {
 		}
 	case "FUNCEXPR":
 		l.noteRows(n)
+	case "BOOLEXPR":
+		l.noteComparedRows(n.List("args"))
 	case "ROWCOMPAREEXPR":
 		for _, op := range n.List("opnos")[1:] {
 			l.callOperator(op.OID(), nil)
@@ -96,7 +98,11 @@ func (l *level) walk(n *pgtree.Node) {
 		}
 	}
 	if n.Kind() == "SUBLINK" && n.Int("subLinkType") != existsLink {
-		l.sublinks[n.Get("subselect")].useAll()
+		inner := l.sublinks[n.Get("subselect")]
+		inner.useAll()
+		if len(inner.outputs()) > 1 {
+			inner.noteOutputPositions(false)
+		}
 	}
 	l.linkOperands(n)
 }
@@ -125,6 +131,7 @@ func (l *level) use(v *pgtree.Node) {
 		}
 		return
 	}
+	l.rowNames[s.alias()] = true
 	if s.relation != nil {
 		l.whole[s.relation] = true
 	}

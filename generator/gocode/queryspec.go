@@ -99,6 +99,7 @@ func assumptionLiteral(a model.Assumption) jen.Code {
 	fs.add(true, "Name", jen.Lit(a.Name))
 	fs.add(a.Only != nil, "Only", stringSlice(a.Only))
 	fs.add(a.Forms != nil, "Forms", stringSlice(a.Forms))
+	fs.add(len(a.Mentions) > 0, "Mentions", stringSlice(a.Mentions))
 	fs.add(a.Calls != nil, "Calls", stringSlice(a.Calls))
 	fs.add(a.Types != nil, "Types", stringSlice(a.Types))
 	fs.add(a.Harmless != nil, "Harmless", stringSlice(a.Harmless))

@@ -158,6 +158,7 @@ type Assumption struct {
 	Name      string   `yaml:"name"`
 	Only      []string `yaml:"only,omitempty"`
 	Forms     []string `yaml:"forms,omitempty"`
+	Mentions  []string `yaml:"mentions,omitempty"`
 	Calls     []string `yaml:"calls,omitempty"`
 	Types     []string `yaml:"types,omitempty"`
 	Harmless  []string `yaml:"harmless,omitempty"`

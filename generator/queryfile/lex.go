@@ -72,6 +72,24 @@ func lex(file, text string, errs *schema.Errors) (tokens []token) {
 	return tokens
 }
 
+// Words returns the names, keywords and symbols of SQL that PostgreSQL has accepted, as it reads them.
+// A string or a parameter is "", and spaces and comments are left out.
+func Words(sql string) (words []string) {
+	var errs schema.Errors // PostgreSQL has found none
+	for _, t := range lex("", strings.ReplaceAll(sql, "\r", "\n"), &errs) {
+		switch t.kind {
+		case space, comment:
+		case word, quoted:
+			words = append(words, t.name())
+		case symbol:
+			words = append(words, t.text)
+		default:
+			words = append(words, "")
+		}
+	}
+	return words
+}
+
 func advance(pos schema.Pos, text string) schema.Pos {
 	if last := strings.LastIndexByte(text, '\n'); last >= 0 {
 		pos.Line, pos.Column, text = pos.Line+strings.Count(text, "\n"), 1, text[last+1:]

@@ -15,6 +15,9 @@ type Assumption struct {
 	Only []string
 	// For overloads, Forms has each of those types with its pg_type.typtype and what it is made of, as in "price: d numeric".
 	Forms []string
+	// For AssumedColumns of a row that is used whole, Mentions has the names of its columns and of
+	// whole rows that the SQL spells out. It has [AllColumns] if a natural join could mean any.
+	Mentions []string
 	// For AssumedColumns, Calls has the names of the functions and operators that the query calls, and
 	// Types those of the user-defined types of its values. Harmless has the signatures of the user's
 	// functions that it could come to call, and that either read no table or are among those that it calls.
@@ -55,6 +58,7 @@ const AllColumns = "*"
 // HasSameSubject reports whether one reading of the catalog serves both a and b.
 func (a Assumption) HasSameSubject(b Assumption) bool {
 	return a.String() == b.String() && slices.Equal(a.Only, b.Only) && slices.Equal(a.Forms, b.Forms) &&
+		slices.Equal(a.Mentions, b.Mentions) &&
 		slices.Equal(a.Calls, b.Calls) && slices.Equal(a.Types, b.Types) && slices.Equal(a.Harmless, b.Harmless)
 }
 

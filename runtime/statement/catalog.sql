@@ -18,36 +18,36 @@ WITH uncompiled AS MATERIALIZED ( -- the functions in SQL or the like
 )
 SELECT coalesce(jsonb_agg(jsonb_build_object(
     'Revision', coalesce(found.revision, ''),
-    'Retyped', used.retyped,
+    'Retyped', changed.retyped,
     'Digest', CASE WHEN $2::boolean OR found.locks IS NOT TRUE THEN left(encode(sha256(convert_to(coalesce(found.definition::text, ''), 'UTF8')), 'hex'), 16) END
 ) ORDER BY place), '[]')::text
 FROM ROWS FROM (jsonb_to_recordset($1::text::jsonb)
-        AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Forms" text[], "Calls" text[], "Types" name[], "Harmless" text[]))
-    WITH ORDINALITY AS assumed (kind, space, name, only_these, forms, calls, other_types, harmless, place)
+        AS ("Kind" text, "Schema" name, "Name" text, "Only" text[], "Forms" text[], "Mentions" text[], "Calls" text[], "Types" name[], "Harmless" text[]))
+    WITH ORDINALITY AS assumed (kind, space, name, only_these, forms, mentions, calls, other_types, harmless, place)
 LEFT JOIN LATERAL (
     SELECT oid, reltype, relkind, relpersistence, relrowsecurity FROM pg_class
     WHERE kind NOT IN ('function', 'overloads of', 'checks of') AND relname = assumed.name::name
         AND CASE space WHEN '' THEN pg_table_is_visible(oid) ELSE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END
 ) AS c ON true
+CROSS JOIN LATERAL ( -- the types of the columns that are new or have a new type
+    -- "altered" is false if the query has none of those but in whole rows. If it builds such rows, 'checks of' covers them.
+    SELECT array_agg(atttypid) AS types, count(*) > 0 AS retyped,
+        bool_or(is_listed OR mentions && ARRAY[attname::text, '*'] OR attname = ANY (calls)) IS TRUE AS altered
+    FROM pg_attribute, LATERAL (SELECT EXISTS (SELECT FROM unnest(only_these) AS listed WHERE starts_with(listed, attname || ' '))) AS was (is_listed)
+    WHERE kind = 'columns of' AND attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+        AND (is_listed OR '*' = ANY (only_these)) AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these)
+) AS changed
 -- OFFSET 0 has each of the next three worked out once, and not at each of its uses.
-CROSS JOIN LATERAL ( -- the types that the assumption is about: for columns, only those that are new to a column
+CROSS JOIN LATERAL ( -- the types that the assumption is about
     SELECT CASE kind
         WHEN 'checks of' THEN ARRAY(SELECT oid FROM pg_type WHERE typname = assumed.name::name
             AND CASE space WHEN '' THEN pg_type_is_visible(oid) ELSE typnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END)
         WHEN 'overloads of' THEN ARRAY(SELECT oid FROM pg_type WHERE typname = ANY (only_these::name[]))
-        WHEN 'columns of' THEN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-            AND EXISTS (SELECT FROM unnest(only_these) AS listed WHERE listed = '*' OR starts_with(listed, attname || ' '))
-            AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these))
-        ELSE '{}' END AS types,
-        kind = 'columns of' AND NOT array_remove(only_these, '*') <@ ARRAY(
-            SELECT attname || ' ' || format_type(atttypid, -1) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0) AS differs
+        ELSE coalesce(changed.types, '{}') END AS types
     OFFSET 0
 ) AS outermost
 CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those types with their arrays and the types within them
     SELECT coalesce(calls, string_to_array(CASE kind WHEN 'overloads of' THEN assumed.name END, ' ')) AS names,
-        kind = 'columns of' AND outermost.types <> '{}' AS retyped,
-        -- This is false if columns have only been added, which no expression names. If the query builds whole rows, 'checks of' covers those.
-        outermost.differs AND outermost.types <> '{}' AS altered,
         CASE outermost.types WHEN '{}' THEN '{}' ELSE ARRAY(
             WITH RECURSIVE inside (type) AS (
                 SELECT unnest(outermost.types)
@@ -60,10 +60,10 @@ CROSS JOIN LATERAL ( -- what the query uses: the names that it calls, and those 
 ) AS used
 CROSS JOIN LATERAL ( -- the user-defined types of which it may have values
     -- A column's new type can change that of any expression, so the query's other types count too.
-    SELECT used.types || CASE WHEN used.altered THEN ARRAY(
+    SELECT used.types || CASE WHEN changed.altered THEN ARRAY(
             SELECT unnest(ARRAY[oid, typarray]) FROM pg_type WHERE typname = ANY (other_types)) END AS types,
         -- An overload may also take these: domains and others to which PostgreSQL casts unasked, and what extensions' functions give.
-        CASE WHEN used.altered THEN ARRAY(
+        CASE WHEN changed.altered THEN ARRAY(
             SELECT unnest(ARRAY[oid, typarray]) FROM pg_type
             WHERE oid >= 16384 AND (typtype = 'd' OR typtype = 'b' AND typcategory <> 'A'
                 OR oid IN (SELECT casttarget FROM pg_cast WHERE castcontext = 'i'))) END AS argument_types
@@ -153,9 +153,8 @@ LEFT JOIN LATERAL (
         SELECT c.oid, NULL, 'lost ' || listed, false FROM unnest(only_these) AS listed
         WHERE kind = 'columns of' AND listed <> '*'
             AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(listed, attname || ' '))
-            AND ('*' <> ALL (only_these) OR EXISTS ( -- a whole row may lose a column, unless t.name could then mean name(t)
-                SELECT FROM pg_proc AS p JOIN pg_type AS t ON t.oid = proargtypes[0]
-                WHERE p.oid >= 16384 AND starts_with(listed, proname || ' ') AND (c.reltype IN (t.oid, typbasetype) OR typtype = 'p')))
+            AND ('*' <> ALL (only_these) -- a whole row may lose a column that the query does not mention
+                OR EXISTS (SELECT FROM unnest(mentions) AS mentioned WHERE mentioned = '*' OR starts_with(listed, mentioned || ' ')))
         UNION ALL
         -- A type can be made again as another kind, or over another type, and keep its name.
         SELECT t.oid, NULL, made.form, false
@@ -177,7 +176,7 @@ LEFT JOIN LATERAL (
             WHERE oid >= 16384
                 AND (proname = called AND pg_function_is_visible(oid) OR called = (SELECT nspname FROM pg_namespace WHERE oid = pronamespace) || '.' || proname)
                 -- No change of type can lead away from the only function of a name.
-                AND (kind = 'overloads of' OR used.altered AND EXISTS (
+                AND (kind = 'overloads of' OR changed.altered AND EXISTS (
                     SELECT FROM pg_proc WHERE proname = f.proname AND oid <> f.oid AND (pronamespace = f.pronamespace OR pg_function_is_visible(oid))))
             UNION ALL
             -- Between text and a literal, PostgreSQL prefers its own operator.
@@ -195,13 +194,13 @@ LEFT JOIN LATERAL (
         LATERAL ( -- whether the query has values for it; it may have those of any built-in type
             SELECT NOT EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type <> ALL (possible.types))
                 OR EXISTS (SELECT FROM unnest(deciding) AS type WHERE type < 16384 OR type = ANY (possible.types || possible.argument_types))) AS fit (callable)
-        WHERE (kind = 'overloads of' OR used.retyped) AND CASE
+        WHERE (kind = 'overloads of' OR changed.retyped) AND CASE
             WHEN kind = 'overloads of' THEN callable
             WHEN p.oid::regprocedure::text = ANY (harmless) THEN false
             -- It takes a user-defined type that is new to a column.
             WHEN EXISTS (SELECT FROM unnest(arguments) AS type WHERE type >= 16384 AND type = ANY (used.types)) THEN true
             -- It may have been there all along.
-            ELSE callable AND NOT in_extension AND (used.altered OR arguments && used.types)
+            ELSE callable AND NOT in_extension AND (changed.altered OR arguments && used.types)
             END
         UNION ALL
         -- A check reads no table if its tree has only the nodes listed here, calls only compiled, immutable
@@ -221,7 +220,7 @@ LEFT JOIN LATERAL (
                 WHERE NOT (provolatile = 'i' AND lanname IN ('c', 'internal'))))
         FROM pg_constraint
         -- After a change of type, PostgreSQL may have to cast to any of the query's domains, where it had such a value already.
-        WHERE (kind = 'checks of' OR used.altered) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (possible.types)
+        WHERE (kind = 'checks of' OR changed.altered) AND contype = 'c' AND contypid >= 16384 AND contypid = ANY (possible.types)
             AND format_type(contypid, -1) <> ALL (coalesce(harmless, '{}'))
     ) AS risk (oid, version, signature, reads_no_table)
     WHERE kind IN ('overloads of', 'checks of', 'columns of')

@@ -144,3 +144,12 @@ SELECT n::text FROM tier t (i, n);
 
 -- name: ListedTiers :many
 SELECT n::text FROM (SELECT * FROM tier) t (i, n);
+
+-- name: Joined :many
+SELECT weighed(span) FROM tier NATURAL JOIN (SELECT 1 AS span) s;
+
+-- name: Heights :many
+SELECT weighed(t.height) FROM tier t;
+
+-- name: WeighedRows :many
+SELECT weighed(t) FROM tier t;
