@@ -96,6 +96,7 @@ type analysis struct {
 	stored           map[*typ]bool                 // the types in those
 	whole            map[*relation]bool            // the relations whose rows it uses whole, with any column that they gain
 	outer            map[string]bool               // the names of the columns that a subquery takes from around it
+	parameters       map[*relation][]string        // the parameters of functions that a new column of each would hide
 	rowNames         map[string]bool               // the names by which it uses rows whole
 	orders           []model.Assumption            // of the columns that it takes by position
 	followed         []reference                   // the foreign keys that keep it to a tenant
@@ -197,25 +198,26 @@ func (a *analysis) readTexts(d description) {
 // blank returns an analysis of the same query that has found nothing.
 func (a *analysis) blank() *analysis {
 	return &analysis{
-		database: a.database,
-		source:   a.source,
-		uses:     map[*relation]bool{},
-		entered:  map[*function]bool{},
-		links:    map[int][]link{},
-		callers:  map[int]string{},
-		keyed:    map[int]*scan{},
-		viewed:   map[*relation]map[int]bool{},
-		copies:   map[*relation]*level{},
-		secrets:  map[columnName]*schema.Column{},
-		sourced:  map[int]origin{},
-		called:   map[*function]bool{},
-		handled:  map[*typ]bool{},
-		made:     map[*typ]bool{},
-		assigned: map[*relation][]column{},
-		stored:   map[*typ]bool{},
-		whole:    map[*relation]bool{},
-		outer:    map[string]bool{},
-		rowNames: map[string]bool{},
+		database:   a.database,
+		source:     a.source,
+		uses:       map[*relation]bool{},
+		entered:    map[*function]bool{},
+		links:      map[int][]link{},
+		callers:    map[int]string{},
+		keyed:      map[int]*scan{},
+		viewed:     map[*relation]map[int]bool{},
+		copies:     map[*relation]*level{},
+		secrets:    map[columnName]*schema.Column{},
+		sourced:    map[int]origin{},
+		called:     map[*function]bool{},
+		handled:    map[*typ]bool{},
+		made:       map[*typ]bool{},
+		assigned:   map[*relation][]column{},
+		stored:     map[*typ]bool{},
+		whole:      map[*relation]bool{},
+		outer:      map[string]bool{},
+		rowNames:   map[string]bool{},
+		parameters: map[*relation][]string{},
 	}
 }
 
@@ -223,7 +225,7 @@ func (a *analysis) blank() *analysis {
 func (a *analysis) open(d description) *level {
 	*a = *a.blank()
 	a.inspected = a.inspect(d.tree)
-	top := &level{analysis: a, node: d.tree, own: true, words: queryfile.Words(d.body)}
+	top := &level{analysis: a, node: d.tree, own: true, isText: true, stars: words(queryfile.Words(d.body)).stars()}
 	if d.tree == nil {
 		a.utility()
 	} else {

@@ -276,7 +276,7 @@ func TestAssumptions(t *testing.T) {
 	}, `
 		SELECT 1 =>
 		SELECT name FROM signed => table post [author]; table usr [id name]; view signed []
-		SELECT name_of(1), 1::bigint ### 2 => function add_users []; function name_of []; table usr [id name]
+		SELECT name_of(1), 1::bigint ### 2 => function add_users []; function name_of []; table usr [id name who]
 		SELECT sly(id) FROM link => function add_users []; function sly []; table link [id]; table usr []
 		SELECT 'a'::citext = 'A' => function citext_eq [citext, citext]
 		SELECT id FROM frozen => table usr []; view frozen []

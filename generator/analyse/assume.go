@@ -40,7 +40,7 @@ func (a *analysis) assume(d description) {
 
 // cacheAssumptions returns what must stay as it is for the query's result to be cached.
 func (a *analysis) cacheAssumptions(d description) []model.Assumption {
-	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders)
+	assumed := slices.Concat(a.overloads(d), a.checks(), a.cacheOrders(a.allWords(d)))
 	for r := range a.uses {
 		if r.OID >= firstUserOID {
 			assumed = append(assumed, a.assumeRelation(r, a.allWords(d)))
@@ -55,7 +55,7 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. Most
 // migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orders)
+	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orderPremises(a.allWords(d)))
 	for r := range a.uses {
 		if r.isView() {
 			premises = append(premises, r.assumption(model.AssumedView))
@@ -94,13 +94,14 @@ func (a *analysis) codePremises(d description) []model.Assumption {
 
 // capturable returns the names that r lacks, and by which a subquery may mean a column of the
 // query around it. If r gained such a column, the subquery could mean that one instead.
+// So could a function that reads r, and has a parameter of that name.
 func (a *analysis) capturable(r *relation, sql words) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(a.outer)) {
 		if !slices.Contains(r.namesInOrder(), name) && sql.hasUnqualified(name) {
 			names = append(names, name)
 		}
 	}
-	return names
+	return sortedSet(append(names, a.parameters[r]...))
 }
 
 // textNodes returns the nodes of the SQL whose names PostgreSQL looks up again when it runs: the query's and its functions'.
@@ -258,6 +259,9 @@ func (a *analysis) assumeRelation(r *relation, sql words) model.Assumption {
 	read := a.readColumns(r)
 	// A subquery that names a column of the query around it would mean a new one of its own tables instead.
 	maps.Copy(read, a.outer)
+	for _, name := range a.parameters[r] {
+		read[name] = true
+	}
 	about.Only = slices.Sorted(maps.Keys(read))
 	return about
 }
@@ -279,7 +283,7 @@ func (a *analysis) readColumns(r *relation) map[string]bool {
 func (a *analysis) usesNewColumns(r *relation, sql words) bool {
 	read := a.readColumns(r)
 	readsAll := !slices.ContainsFunc(r.Columns, func(c column) bool { return c.Name != "" && !read[c.Name] })
-	starred := readsAll && sql.hasStar()
+	starred := readsAll && sql.stars() != nil
 	return a.whole[r] || starred || sql.has("natural")
 }
 

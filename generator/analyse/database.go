@@ -196,6 +196,7 @@ type function struct {
 	Identity             string   // its name and those types, with its schema if search_path does not find it
 	Returns              uint32
 	Inputs, Outputs      []uint32 // the types of its IN and OUT arguments
+	Parameters           []string // the names of its IN arguments
 	Operators            []uint32 // those that call it
 
 	followsZone bool
@@ -206,6 +207,7 @@ func (db *database) function(oid uint32) *function {
 	pg_get_function_identity_arguments(p.oid) AS arguments, prosrc AS source, prosqlbody::text AS tree, proargdefaults::text AS defaults,
 	proconfig IS NOT NULL AS configured, pronargs AS count, oidvectortypes(proargtypes) AS signature, prorettype::int8 AS returns,
 	p.oid::regprocedure::text AS identity, proargtypes::oid[]::int8[] AS inputs,
+	ARRAY(SELECT name FROM unnest(proargnames, proargmodes) AS a (name, mode) WHERE name <> '' AND coalesce(mode, 'i') IN ('i', 'b', 'v')) AS parameters,
 	ARRAY(SELECT oid::int8 FROM pg_operator WHERE oid >= 16384 AND oprcode = p.oid ORDER BY oid) AS operators,
 	(SELECT nspname FROM pg_namespace WHERE oid = pronamespace AND NOT pg_function_is_visible(p.oid)) AS schema,
 	(SELECT extname FROM pg_depend JOIN pg_extension AS e ON e.oid = refobjid WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') AS extension,

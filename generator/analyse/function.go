@@ -115,12 +115,26 @@ func (a *analysis) enter(f *function) {
 	if statements[0].Kind() == "" { // the body is not one RETURN
 		statements = statements[0].Item(0).Items()
 	}
+	sql := words(queryfile.Words(f.Source))
+	earlierScans := len(a.scans)
 	for i, statement := range statements {
-		body := &level{analysis: a, node: statement, words: queryfile.Words(f.Source)}
+		body := &level{analysis: a, node: statement, isText: f.Source != "", stars: sql.stars()}
 		body.build()
 		body.useAll()
 		if i == len(statements)-1 {
 			body.castResults(f)
+		}
+	}
+	for _, s := range a.scans[earlierScans:] {
+		a.noteParameters(s.relation, f, sql)
+	}
+}
+
+// noteParameters records the parameters that the body of f names, and would lose to a column that r gained.
+func (a *analysis) noteParameters(r *relation, f *function, body words) {
+	for _, name := range f.Parameters {
+		if body.hasUnqualified(name) && !slices.Contains(r.namesInOrder(), name) {
+			a.parameters[r] = append(a.parameters[r], name)
 		}
 	}
 }
@@ -153,7 +167,7 @@ func (l *level) castResults(f *function) {
 		l.castAnyValue(f)
 	}
 	for i := range min(len(outputs), len(declared)) {
-		mayMove := len(f.Outputs) > 1 && l.words.hasStar()
+		mayMove := len(f.Outputs) > 1 && l.stars != nil
 		if typeOf(outputs[i]) != declared[i] || outputs[i].Kind() == "SUBLINK" || mayMove {
 			l.followChecks(declared[i])
 		}

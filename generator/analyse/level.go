@@ -15,7 +15,8 @@ type level struct {
 	parent *level
 	own    bool      // it is in the query's own text, so its parameters are the query's
 	view   *relation // set if it is that view's definition
-	words  words     // of the SQL that it is in, or nil if PostgreSQL stores that analysed, as it does a view
+	isText bool      // PostgreSQL keeps its SQL as text, and not analysed, as it does a view's
+	stars  []star    // those of that text
 	// described is true inside a view that the schema declares, and so says what its rows hold.
 	described bool
 
@@ -26,6 +27,8 @@ type level struct {
 	used     map[int]bool
 	origins  map[int]origin // of a union's columns
 	nulls    map[int]bool
+
+	leadingNoted int // the most for which noteLeadingOutputs has run
 }
 
 // A source is an entry of a level's range table. It has a scan or an inner level, or neither.
@@ -106,7 +109,7 @@ func (s *scan) columnNames() (names []string) {
 }
 
 func (l *level) child(node *pgtree.Node) *level {
-	inner := &level{analysis: l.analysis, node: node, parent: l, own: l.own, words: l.words, described: l.described}
+	inner := &level{analysis: l.analysis, node: node, parent: l, own: l.own, isText: l.isText, stars: l.stars, described: l.described}
 	l.children = append(l.children, inner)
 	return inner
 }
@@ -197,15 +200,13 @@ func (l *level) build() {
 		inner := l.child(cte.Get("ctequery"))
 		l.ctes[cte.Text("ctename")] = inner
 		inner.build()
-		if cte.List("aliascolnames") != nil {
-			inner.noteOutputPositions(false)
-		}
+		inner.noteLeadingOutputs(len(cte.List("aliascolnames")))
 	}
 	for _, node := range l.node.List("rtable") {
 		s := &source{node: node}
 		l.sources = append(l.sources, s)
 		l.openSource(s)
-		l.noteListedColumns(s)
+		l.noteColumnList(s)
 	}
 	for name, value := range l.node.Fields {
 		switch name {

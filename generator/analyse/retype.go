@@ -65,7 +65,7 @@ func (a *analysis) mentions(r *relation, watched []string, d description) []stri
 		return []string{model.AllColumns}
 	}
 	names := slices.AppendSeq(r.namesInOrder(), maps.Keys(a.rowNames))
-	return sortedSet(slices.DeleteFunc(names, func(name string) bool { return !sql.has(name) }))
+	return sortedSet(slices.DeleteFunc(names, func(name string) bool { return !sql.hasUnqualified(name) }))
 }
 
 // watchedColumns returns the columns that matter of each table and composite type that the query uses.

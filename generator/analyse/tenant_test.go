@@ -146,7 +146,7 @@ func TestPremises(t *testing.T) {
 		SELECT total FROM bill WHERE org = @tenant FOR UPDATE => overloads of = []; view bill []
 		SELECT name FROM named => view named []
 		SELECT gen_salt('bf') => overloads of gen_salt []
-		/* exec */ UPDATE member SET name = name_of(id) WHERE org = @tenant => function name_of []; overloads of = []
+		/* exec */ UPDATE member SET name = name_of(id) WHERE org = @tenant => function name_of []; new columns of usr [who]; overloads of = []
 		SELECT m.name FROM memo JOIN member m ON m.id = author WHERE memo.org = @tenant => foreign key of memo [author]; overloads of = []
 		SELECT (SELECT name FROM member WHERE id = memo.author) FROM memo WHERE org = @tenant => foreign key of memo [author]; overloads of = []
 		SELECT (SELECT name FROM member WHERE id = author) FROM memo WHERE org = @tenant => foreign key of memo [author]; new columns of member [author]; overloads of = []
@@ -164,23 +164,34 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 	}, `
 		SELECT i FROM memo m (i, o) WHERE o = @tenant => memo [id org] true
 		SELECT i FROM memo m (i) => memo [id] false
-		SELECT i FROM (SELECT * FROM tier) t (i) => tier [id name] true
-		SELECT i FROM (SELECT /* all */ * /* of it */ FROM tier) t (i) => tier [id name] true
-		SELECT i FROM (SELECT DISTINCT ON (id) * FROM tier) t (i) => tier [id name] true
-		SELECT i FROM (SELECT * FROM (SELECT * FROM tier) s) t (i) => tier [id name] true
-		SELECT i FROM tier, LATERAL (SELECT tier.*) t (i) => tier [id name] true
-		WITH t (i) AS (TABLE tier) SELECT i FROM t => tier [id name] true
-		WITH t (i) AS (DELETE FROM tier RETURNING *) SELECT i FROM t => tier [id name] true
-		WITH s AS (SELECT * FROM tier) SELECT i FROM s AS t (i) => tier [id name] true
+		SELECT i FROM (SELECT * FROM tier) t (i) => tier [id] true
+		SELECT i FROM (SELECT /* all */ * /* of it */ FROM tier) t (i) => tier [id] true
+		SELECT i FROM (SELECT DISTINCT ON (id) * FROM tier) t (i) => tier [id] true
+		SELECT i FROM (SELECT * FROM (SELECT * FROM tier) s) t (i) => tier [id] true
+		SELECT i FROM tier, LATERAL (SELECT tier.*) t (i) => tier [id] true
+		WITH t (i) AS (TABLE tier) SELECT i FROM t => tier [id] true
+		WITH t (i) AS (DELETE FROM tier RETURNING *) SELECT i FROM t => tier [id] true
+		WITH s AS (SELECT * FROM tier) SELECT i FROM s AS t (i) => tier [id] true
 		SELECT id FROM usr WHERE (id, name) IN (SELECT * FROM tier) => tier [id name] true
 		SELECT id FROM tier t WHERE ROW(t.*) = ROW(1, 'gold') => tier [id name] true
 		SELECT n FROM (SELECT *, 1 FROM tier) t (i, m, n) => tier [] true
-		SELECT i FROM (memo CROSS JOIN tier) j (i, o) WHERE o = @tenant => memo [] true; tier [id name] true
-		SELECT o FROM (SELECT * FROM memo JOIN tier USING (id)) j (i, o) WHERE o = @tenant => memo [] true; tier [id name] true
+		SELECT i FROM (memo CROSS JOIN tier) j (i, o) WHERE o = @tenant => memo [id org] true
+		SELECT o FROM (SELECT * FROM memo JOIN tier USING (id)) j (i, o) WHERE o = @tenant => memo [id org author] true
+		SELECT n FROM (SELECT t.*, t.id FROM tier t) s (i, m, n) => tier [] true
+		SELECT n FROM (SELECT (t).*, 1 FROM tier t) s (i, m, n) => tier [] true
+		SELECT n FROM (SELECT (NULL::tier).*, 1) s (i, m, n) => tier [] true
+		SELECT i FROM json_populate_record(NULL::tier, '{}') t (i) => tier [id] true
+		SELECT id FROM tier t WHERE ROW(t.*) = ROW(1.5, 'gold') => tier [id name] true
+		SELECT id FROM (SELECT * FROM tier ORDER BY 2 LIMIT 1) t => tier [id name] true
+		SELECT id FROM (SELECT 1, '' UNION SELECT * FROM tier) t (id) => tier [id] true; tier [id name] false
+		SELECT id FROM (SELECT 1 AS id, '' UNION SELECT * FROM tier) t => tier [id name] false
+		WITH RECURSIVE r (i, n, depth) AS (SELECT *, 0 FROM tier UNION SELECT r.* FROM r) SELECT i FROM r => tier [] true; tier [id name] false
 
 		WITH t AS (SELECT * FROM tier) SELECT name FROM t WHERE id IN (SELECT max(id) FROM t GROUP BY name) =>
 		WITH m AS (SELECT * FROM memo WHERE org = @tenant), n (a, b) AS (SELECT author, count(*) FROM m GROUP BY 1) SELECT a FROM n =>
-		WITH RECURSIVE r (i, n, depth) AS (SELECT *, 0 FROM tier UNION SELECT i, n, 1 FROM r) SELECT i FROM r =>
+		WITH t (i, n, depth) AS (SELECT id, name, 0 FROM tier), u AS (SELECT * FROM usr) SELECT i FROM t JOIN u ON u.id = i =>
+		SELECT to_json(u.*)::text FROM usr u, tier t WHERE t.id = u.id AND t.name = 'gold' AND u.id > 1 =>
+		WITH t AS (DELETE FROM tier t WHERE id = 1 AND name = 'gold' RETURNING t.*) SELECT id FROM t =>
 		SELECT i FROM (SELECT id, name /* of the table */, id * 2 FROM tier) t (i) =>
 		SELECT 1 WHERE EXISTS (SELECT * FROM tier WHERE id = 1 AND name = 'gold') =>
 		SELECT * FROM (SELECT id, name FROM tier) t (i, n) =>

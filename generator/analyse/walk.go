@@ -100,8 +100,8 @@ func (l *level) walk(n *pgtree.Node) {
 	if n.Kind() == "SUBLINK" && n.Int("subLinkType") != existsLink {
 		inner := l.sublinks[n.Get("subselect")]
 		inner.useAll()
-		if len(inner.outputs()) > 1 {
-			inner.noteOutputPositions(false)
+		if width := len(inner.outputs()); width > 1 {
+			inner.noteLeadingOutputs(width)
 		}
 	}
 	l.linkOperands(n)

@@ -116,7 +116,7 @@ func next(text string) (kind, int) {
 	case c == '\'':
 		return literal, quoteEnd(text, 0)
 	case c|0x20 == 'e' && strings.HasPrefix(text[1:], "'"):
-		return literal, quoteEnd(text, 1)
+		return literal, escapedEnd(text)
 	case c == '$' && len(text) > 1 && isDigit(text[1]):
 		return param, len(text) - len(strings.TrimLeft(text[1:], "0123456789"))
 	case c == '$':
@@ -132,6 +132,18 @@ func next(text string) (kind, int) {
 		return word, while(inWord)
 	}
 	return symbol, 1
+}
+
+// continuation is what may stand between two parts of one string.
+var continuation = regexp.MustCompile(`^[ \t\f]*(--.*)?\n(\s|--.*\n)*'`)
+
+// escapedEnd finds the end of a string that begins with E. A backslash escapes in the parts that continue it, too.
+func escapedEnd(text string) int {
+	end := quoteEnd(text, 1)
+	for end > 0 && continuation.MatchString(text[end:]) {
+		end = quoteEnd(text, end+len(continuation.FindString(text[end:]))-1)
+	}
+	return end
 }
 
 // quoteEnd finds the end of the quote at start. After an E, a backslash escapes.

@@ -8,8 +8,8 @@ import (
 )
 
 func TestWords(t *testing.T) {
-	got := queryfile.Words("SELECT\r\n\"A\"\"b\".* /* a /* b */ c */, 'table', $$*$$ -- *\rFROM T WHERE $1")
-	want := []string{"select", `A"b`, ".", "*", ",", "", ",", "", "from", "t", "where", ""}
+	got := queryfile.Words("SELECT\r\n\"A\"\"b\".* /* a /* b */ c */, 'table', $$*$$ -- *\rFROM T WHERE $1 = E'a' -- d\n'b\\'c'")
+	want := []string{"select", `A"b`, ".", "*", ",", "", ",", "", "from", "t", "where", "", "=", ""}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

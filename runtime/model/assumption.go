@@ -16,7 +16,7 @@ type Assumption struct {
 	// For overloads, Forms has each of those types with its pg_type.typtype and what it is made of, as in "price: d numeric".
 	Forms []string
 	// For AssumedColumns of a row that is used whole, Mentions has the names of its columns and of
-	// whole rows that the SQL spells out. It has [AllColumns] if a natural join could mean any.
+	// whole rows that the SQL has with no table before them. It has [AllColumns] if a natural join could mean any.
 	Mentions []string
 	// For AssumedColumns, Calls has the names of the functions and operators that the query calls, and
 	// Types those of the user-defined types of its values. Harmless has the signatures of the user's

@@ -30,12 +30,14 @@ LEFT JOIN LATERAL (
         AND CASE space WHEN '' THEN pg_table_is_visible(oid) ELSE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = space) END
 ) AS c ON true
 CROSS JOIN LATERAL ( -- the types of the columns that are new or have a new type
-    -- "altered" is false if the query has none of those but in whole rows. If it builds such rows, 'checks of' covers them.
+    -- "altered" is false if columns have only been added, and the query has no name for them. If it builds whole rows, 'checks of' covers those.
     SELECT array_agg(atttypid) AS types, count(*) > 0 AS retyped,
-        bool_or(is_listed OR mentions && ARRAY[attname::text, '*'] OR attname = ANY (calls)) IS TRUE AS altered
-    FROM pg_attribute, LATERAL (SELECT EXISTS (SELECT FROM unnest(only_these) AS listed WHERE starts_with(listed, attname || ' '))) AS was (is_listed)
+        bool_or(mentions && ARRAY[attname::text, '*'] OR attname = ANY (calls) OR NOT array_remove(only_these, '*') <@ ARRAY(
+            SELECT attname || ' ' || format_type(atttypid, -1) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0)) IS TRUE AS altered
+    FROM pg_attribute
     WHERE kind = 'columns of' AND attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-        AND (is_listed OR '*' = ANY (only_these)) AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these)
+        AND EXISTS (SELECT FROM unnest(only_these) AS listed WHERE listed = '*' OR starts_with(listed, attname || ' '))
+        AND attname || ' ' || format_type(atttypid, -1) <> ALL (only_these)
 ) AS changed
 -- OFFSET 0 has each of the next three worked out once, and not at each of its uses.
 CROSS JOIN LATERAL ( -- the types that the assumption is about
@@ -153,8 +155,10 @@ LEFT JOIN LATERAL (
         SELECT c.oid, NULL, 'lost ' || listed, false FROM unnest(only_these) AS listed
         WHERE kind = 'columns of' AND listed <> '*'
             AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND starts_with(listed, attname || ' '))
-            AND ('*' <> ALL (only_these) -- a whole row may lose a column that the query does not mention
-                OR EXISTS (SELECT FROM unnest(mentions) AS mentioned WHERE mentioned = '*' OR starts_with(listed, mentioned || ' ')))
+            AND ('*' <> ALL (only_these) -- a whole row may lose a column, unless the query mentions it, or t.name could then mean name(t)
+                OR EXISTS (SELECT FROM unnest(mentions) AS mentioned WHERE mentioned = '*' OR starts_with(listed, mentioned || ' '))
+                OR EXISTS (SELECT FROM pg_proc AS p JOIN pg_type AS t ON t.oid = proargtypes[0]
+                    WHERE p.oid >= 16384 AND starts_with(listed, proname || ' ') AND (c.reltype IN (t.oid, typbasetype) OR typtype = 'p')))
         UNION ALL
         -- A type can be made again as another kind, or over another type, and keep its name.
         SELECT t.oid, NULL, made.form, false

@@ -83,6 +83,10 @@ func TestADetourIsNoticed(t *testing.T) {
 		"an added column in a natural join": {queryOf("Joined", named.Queries.Joined), `ALTER TABLE tier ADD span numeric DEFAULT 1`},
 		"an added column for a function":    {queryOf("Heights", named.Queries.Heights), `ALTER TABLE tier ADD height numeric DEFAULT 1`},
 		"an added column for a row":         {queryOf("WeighedRows", named.Queries.WeighedRows), `ALTER TABLE tier ADD t numeric DEFAULT 1`},
+		"an added column for a parameter":   {queryOf("WeighedBy", named.Queries.WeighedBy), `ALTER TABLE tier ADD n numeric DEFAULT 1`},
+		"a column in the place of another": {
+			queryOf("LastFields", named.Queries.LastFields), `ALTER TABLE tier DROP rank, DROP since, ADD views numeric DEFAULT 1`,
+		},
 		"a field that a harmless cast reads": {
 			queryOf("Inks", named.Queries.Inks), `ALTER TABLE tier ALTER rank TYPE smallint; ALTER TYPE swatch ALTER ATTRIBUTE shade TYPE text`,
 		},
@@ -190,7 +194,7 @@ func TestNoDetourIsImagined(t *testing.T) {
 		"a checked column of a function's table": {queryOf("Zones", named.Queries.Zones), `ALTER TABLE zone ADD owner known`},
 		"a check that reads no table":            {queryOf("Nicknames", named.Queries.Nicknames), widenRank},
 		"an added column like an overload's":     {queryOf("WholeAndScaled", named.Queries.WholeAndScaled), `ALTER TABLE tier ADD views bigint`},
-		"a renamed column of a whole row":        {queryOf("WholeAndScaled", named.Queries.WholeAndScaled), `ALTER TABLE tier RENAME since TO founded`},
+		"a renamed column of a whole row":        {queryOf("Namesakes", named.Queries.Namesakes), `ALTER TABLE tier RENAME since TO founded`},
 		"a column after a star's":                {queryOf("ListedTiers", named.Queries.ListedTiers), `ALTER TABLE tier ADD note text`},
 		"a hidden enum's namesake":               {queryOf("Sizes", named.Queries.Sizes), `CREATE DOMAIN size AS integer`},
 		"a column after those listed":            {queryOf("Listed", named.Queries.Listed), `ALTER TABLE tier ADD note text`},

@@ -153,3 +153,12 @@ SELECT weighed(t.height) FROM tier t;
 
 -- name: WeighedRows :many
 SELECT weighed(t) FROM tier t;
+
+-- name: WeighedBy :many
+SELECT weighed_by(1);
+
+-- name: LastFields :many
+SELECT weighed((ROW(t.*)).f3) FROM tier t;
+
+-- name: Namesakes :many
+SELECT s.since::text, to_json(t)::text FROM tier t, (SELECT 1 AS since) s;

@@ -83,3 +83,4 @@ CREATE CAST (smallint AS ink) WITH FUNCTION to_ink(smallint);
 CREATE FUNCTION weighed(numeric) RETURNS boolean STABLE RETURN spy();
 CREATE FUNCTION height(tier) RETURNS integer IMMUTABLE RETURN 1;
 CREATE FUNCTION weighed(tier) RETURNS boolean IMMUTABLE RETURN true;
+CREATE FUNCTION weighed_by(n integer) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT weighed(n) FROM tier';
