@@ -40,7 +40,7 @@ func (a *analysis) assume(d description) {
 
 // cacheAssumptions returns what must stay as it is for the query's result to be cached.
 func (a *analysis) cacheAssumptions(d description) []model.Assumption {
-	assumed := slices.Concat(a.overloads(d), a.checks(), a.cacheOrders(a.allWords(d)))
+	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders, a.unionOrders(a.allWords(d)))
 	for r := range a.uses {
 		if r.OID >= firstUserOID {
 			assumed = append(assumed, a.assumeRelation(r, a.allWords(d)))
@@ -55,7 +55,7 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. Most
 // migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orderPremises(a.allWords(d)))
+	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orders)
 	for r := range a.uses {
 		if r.isView() {
 			premises = append(premises, r.assumption(model.AssumedView))
@@ -96,12 +96,12 @@ func (a *analysis) codePremises(d description) []model.Assumption {
 // query around it. If r gained such a column, the subquery could mean that one instead.
 // So could a function that reads r, and has a parameter of that name.
 func (a *analysis) capturable(r *relation, sql words) (names []string) {
-	for _, name := range slices.Sorted(maps.Keys(a.outer)) {
+	for _, name := range slices.AppendSeq(slices.Clone(a.parameters[r]), maps.Keys(a.outer)) {
 		if !slices.Contains(r.namesInOrder(), name) && sql.hasUnqualified(name) {
 			names = append(names, name)
 		}
 	}
-	return sortedSet(append(names, a.parameters[r]...))
+	return sortedSet(names)
 }
 
 // textNodes returns the nodes of the SQL whose names PostgreSQL looks up again when it runs: the query's and its functions'.

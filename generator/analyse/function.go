@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/hotrepo/hotrepo/generator/pgtree"
-	"github.com/hotrepo/hotrepo/generator/queryfile"
 )
 
 var (
@@ -115,26 +114,13 @@ func (a *analysis) enter(f *function) {
 	if statements[0].Kind() == "" { // the body is not one RETURN
 		statements = statements[0].Item(0).Items()
 	}
-	sql := words(queryfile.Words(f.Source))
-	earlierScans := len(a.scans)
+	text := textOf(f.Source, f.Parameters)
 	for i, statement := range statements {
-		body := &level{analysis: a, node: statement, isText: f.Source != "", stars: sql.stars()}
+		body := &level{analysis: a, node: statement, text: text}
 		body.build()
 		body.useAll()
 		if i == len(statements)-1 {
 			body.castResults(f)
-		}
-	}
-	for _, s := range a.scans[earlierScans:] {
-		a.noteParameters(s.relation, f, sql)
-	}
-}
-
-// noteParameters records the parameters that the body of f names, and would lose to a column that r gained.
-func (a *analysis) noteParameters(r *relation, f *function, body words) {
-	for _, name := range f.Parameters {
-		if body.hasUnqualified(name) && !slices.Contains(r.namesInOrder(), name) {
-			a.parameters[r] = append(a.parameters[r], name)
 		}
 	}
 }
@@ -167,7 +153,7 @@ func (l *level) castResults(f *function) {
 		l.castAnyValue(f)
 	}
 	for i := range min(len(outputs), len(declared)) {
-		mayMove := len(f.Outputs) > 1 && l.stars != nil
+		mayMove := len(f.Outputs) > 1 && l.text.stars != nil
 		if typeOf(outputs[i]) != declared[i] || outputs[i].Kind() == "SUBLINK" || mayMove {
 			l.followChecks(declared[i])
 		}

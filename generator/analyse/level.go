@@ -15,8 +15,7 @@ type level struct {
 	parent *level
 	own    bool      // it is in the query's own text, so its parameters are the query's
 	view   *relation // set if it is that view's definition
-	isText bool      // PostgreSQL keeps its SQL as text, and not analysed, as it does a view's
-	stars  []star    // those of that text
+	text   sqlText
 	// described is true inside a view that the schema declares, and so says what its rows hold.
 	described bool
 
@@ -109,7 +108,7 @@ func (s *scan) columnNames() (names []string) {
 }
 
 func (l *level) child(node *pgtree.Node) *level {
-	inner := &level{analysis: l.analysis, node: node, parent: l, own: l.own, isText: l.isText, stars: l.stars, described: l.described}
+	inner := &level{analysis: l.analysis, node: node, parent: l, own: l.own, text: l.text, described: l.described}
 	l.children = append(l.children, inner)
 	return inner
 }
@@ -239,6 +238,7 @@ func (l *level) build() {
 	} else {
 		l.join(l.node.Get("jointree"))
 	}
+	l.noteOrdinals()
 	l.linkClauses()
 	l.Unprepared = l.Unprepared || l.isShapedByArguments()
 }
@@ -295,6 +295,7 @@ func (l *level) openRelation(s *source, r *relation) {
 	}
 	s.scan = &scan{relation: r, alias: s.alias(), read: map[int]bool{}, pins: map[int]int{}, described: l.described}
 	l.scans = append(l.scans, s.scan)
+	l.parameters[r] = append(l.parameters[r], l.text.parameters...)
 	what := map[string]string{materializedViewKind: "a materialized view", sequenceKind: "a sequence", foreignTableKind: "a foreign table"}[r.Kind]
 	switch {
 	case r.RowSecurity:

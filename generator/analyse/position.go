@@ -11,32 +11,29 @@ import (
 // comparison of rows, a union and ORDER BY 2. Once a column has been dropped, or in a database that has
 // them in another order, the same SQL means other columns. This file records the orders that a query depends on.
 
-// orderPremises returns the orders that decide which rows the query reads.
-func (a *analysis) orderPremises(sql words) []model.Assumption {
-	if slices.ContainsFunc(sql.stars(), func(s star) bool { return s.statement.hasOrdinal() }) {
-		return slices.Concat(a.orders, a.starredOrders(sql))
+// unionOrders returns the order of each table that a star may put into a union. A condition on a
+// union's column can say what the result depends on, but keeps no table to a tenant, so these are no premises.
+func (a *analysis) unionOrders(sql words) (orders []model.Assumption) {
+	if !sql.has("union") && !sql.has("intersect") && !sql.has("except") {
+		return nil
 	}
-	return a.orders
-}
-
-// cacheOrders adds to those the orders behind a union. A condition on its column can say
-// what the result depends on, but keeps no table to a tenant.
-func (a *analysis) cacheOrders(sql words) []model.Assumption {
-	if sql.has("union") || sql.has("intersect") || sql.has("except") {
-		return slices.Concat(a.orders, a.starredOrders(sql))
-	}
-	return a.orderPremises(sql)
-}
-
-// starredOrders returns the order of each table that a star may stand for.
-func (a *analysis) starredOrders(sql words) (orders []model.Assumption) {
 	stars := sql.stars()
 	for _, s := range a.scans {
-		if anyCovers(stars, s.alias) {
+		if slices.ContainsFunc(stars, func(star star) bool { return star.isSelected && star.covers(s.alias) }) {
 			orders = append(orders, s.order(len(s.namesInOrder())))
 		}
 	}
 	return orders
+}
+
+// noteOrdinals notes the orders behind the likes of SELECT * FROM t ORDER BY 2.
+func (l *level) noteOrdinals() {
+	isReferred := func(target *pgtree.Node) bool { return target.Int("ressortgroupref") != 0 }
+	for _, s := range l.text.stars {
+		if s.ordinal > 0 && s.ordinal <= len(l.outputs()) && isReferred(l.targets()[s.ordinal-1]) {
+			l.noteStarred(l.outputs(), s.ordinal, s.coversVariable)
+		}
+	}
 }
 
 // noteColumnList notes the order of the columns to which the alias of s gives names.
@@ -47,7 +44,7 @@ func (l *level) noteColumnList(s *source) {
 			count++
 		}
 	}
-	if count > 0 && l.isText {
+	if count > 0 && l.text.isKept {
 		l.noteLeading(s, count)
 	}
 }
@@ -84,7 +81,7 @@ func (l *level) noteLeadingOutputs(count int) {
 	}
 	l.leadingNoted = count
 	if !l.isUnion() {
-		l.noteStarred(l.outputs(), count, l.mayBeStarred)
+		l.noteStarred(l.outputs(), count, l.isSelectedByStar)
 		return
 	}
 	for _, part := range l.parts() {
@@ -92,20 +89,16 @@ func (l *level) noteLeadingOutputs(count int) {
 	}
 }
 
-// mayBeStarred reports whether l's SQL has a star for the source of v, or for a join beside it.
-func (l *level) mayBeStarred(v variable) bool {
-	isStarredJoin := func(s *source) bool { return s.kind() == joinEntry && anyCovers(l.stars, s.alias()) }
-	hasNoName := v.source.kind() == subqueryEntry && v.source.node.Get("alias") == nil
-	return anyCovers(l.stars, v.source.alias()) || slices.ContainsFunc(v.at.sources, isStarredJoin) || hasNoName && l.stars != nil
+// isSelectedByStar reports whether a star in l's text may have made v an output.
+func (l *level) isSelectedByStar(v variable) bool {
+	return slices.ContainsFunc(l.text.stars, func(s star) bool { return s.isSelected && s.coversVariable(v) })
 }
 
 // noteComparedRows notes the orders behind the likes of ROW(t.*) = ROW(1, 2), which PostgreSQL stores as an AND of comparisons.
 func (l *level) noteComparedRows(comparisons []*pgtree.Node) {
-	inRows := slices.DeleteFunc(slices.Clone(l.stars), func(s star) bool { return s.isSelected })
-	if len(inRows) == 0 {
-		return
+	isInRow := func(v variable) bool {
+		return slices.ContainsFunc(l.text.stars, func(s star) bool { return s.isInRow && s.coversVariable(v) })
 	}
-	isInRow := func(v variable) bool { return anyCovers(inRows, v.source.alias()) }
 	for side := range 2 {
 		var fields []*pgtree.Node
 		for _, comparison := range comparisons {
@@ -122,7 +115,7 @@ func (l *level) noteStarred(expressions []*pgtree.Node, count int, hasStar func(
 	first := map[*source]int{}
 	columns := map[*source][]int{}
 	for i, n := range expressions {
-		if n.Kind() == "FIELDSELECT" && slices.ContainsFunc(l.stars, star.ofExpression) {
+		if n.Kind() == "FIELDSELECT" && slices.ContainsFunc(l.text.stars, star.ofExpression) {
 			l.noteLeadingFields(n.Get("arg"), len(expressions)+1)
 		}
 		v := l.variable(n)
@@ -135,6 +128,12 @@ func (l *level) noteStarred(expressions []*pgtree.Node, count int, hasStar func(
 		}
 		columns[v.source] = append(columns[v.source], v.number)
 	}
+	if sources == nil {
+		return
+	}
+	if l.hasNaturalJoin() { // a new column that it merged would go first
+		count = len(expressions) + 1
+	}
 	merged := l.mergedColumns()
 	for _, s := range sources {
 		switch {
@@ -145,6 +144,10 @@ func (l *level) noteStarred(expressions []*pgtree.Node, count int, hasStar func(
 			l.noteLeading(s, count-first[s]+merged)
 		}
 	}
+}
+
+func (l *level) hasNaturalJoin() bool {
+	return slices.ContainsFunc(descendants(l.node.Get("jointree")), func(n *pgtree.Node) bool { return n.Bool("isNatural") })
 }
 
 // mergedColumns returns how many columns the joins of l have from both sides, and give only once.

@@ -183,6 +183,10 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 		SELECT i FROM json_populate_record(NULL::tier, '{}') t (i) => tier [id] true
 		SELECT id FROM tier t WHERE ROW(t.*) = ROW(1.5, 'gold') => tier [id name] true
 		SELECT id FROM (SELECT * FROM tier ORDER BY 2 LIMIT 1) t => tier [id name] true
+		SELECT id FROM ((SELECT * FROM tier) ORDER BY 1 LIMIT 1) t => tier [id] true
+		SELECT id FROM (SELECT DISTINCT ON (2) * FROM tier) t => tier [id name] true
+		WITH s AS (TABLE tier) SELECT id FROM (SELECT * FROM s ORDER BY name, (1) DESC LIMIT 1) t => tier [id] true
+		SELECT i FROM (SELECT * FROM tier NATURAL JOIN (SELECT 1 AS z) c) t (i) => tier [] true
 		SELECT id FROM (SELECT 1, '' UNION SELECT * FROM tier) t (id) => tier [id] true; tier [id name] false
 		SELECT id FROM (SELECT 1 AS id, '' UNION SELECT * FROM tier) t => tier [id name] false
 		WITH RECURSIVE r (i, n, depth) AS (SELECT *, 0 FROM tier UNION SELECT r.* FROM r) SELECT i FROM r => tier [] true; tier [id name] false
@@ -190,6 +194,11 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 		WITH t AS (SELECT * FROM tier) SELECT name FROM t WHERE id IN (SELECT max(id) FROM t GROUP BY name) =>
 		WITH m AS (SELECT * FROM memo WHERE org = @tenant), n (a, b) AS (SELECT author, count(*) FROM m GROUP BY 1) SELECT a FROM n =>
 		WITH t (i, n, depth) AS (SELECT id, name, 0 FROM tier), u AS (SELECT * FROM usr) SELECT i FROM t JOIN u ON u.id = i =>
+		WITH t (i, n, depth) AS (SELECT id, name, 0 FROM tier) SELECT i FROM t WHERE EXISTS (SELECT * FROM tier) =>
+		SELECT id FROM (SELECT * FROM tier ORDER BY id, coalesce(id, 1), id IN (1, 2) LIMIT least(1, 2)) t =>
+		SELECT id FROM (SELECT *, ntile(2) OVER (ORDER BY id), 1 FROM tier ORDER BY id) t =>
+		SELECT n FROM (SELECT * FROM (SELECT name, count(*) AS n FROM tier GROUP BY 1) c) t =>
+		SELECT json_agg(t.*)::text FROM tier t WHERE id = 1 AND name = 'gold' =>
 		SELECT to_json(u.*)::text FROM usr u, tier t WHERE t.id = u.id AND t.name = 'gold' AND u.id > 1 =>
 		WITH t AS (DELETE FROM tier t WHERE id = 1 AND name = 'gold' RETURNING t.*) SELECT id FROM t =>
 		SELECT i FROM (SELECT id, name /* of the table */, id * 2 FROM tier) t (i) =>

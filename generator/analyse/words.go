@@ -2,7 +2,6 @@ package analyse
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hotrepo/hotrepo/generator/queryfile"
@@ -12,11 +11,24 @@ import (
 // such as whether it has a star. PostgreSQL looks up the names again each time that it plans that SQL.
 type words []string
 
-// allWords returns those of the query and of the functions that it calls.
+// A sqlText is what matters of the SQL that a level is in. It is zero if PostgreSQL keeps that SQL analysed, as it does a view's.
+type sqlText struct {
+	isKept     bool
+	stars      []star
+	parameters []string // those of its function that it has with no qualifier
+}
+
+func textOf(sql string, parameters []string) sqlText {
+	w := words(queryfile.Words(sql))
+	isUnused := func(name string) bool { return !w.hasUnqualified(name) }
+	return sqlText{isKept: sql != "", stars: w.stars(), parameters: slices.DeleteFunc(slices.Clone(parameters), isUnused)}
+}
+
+// allWords returns those of the query and of each function that it calls, which parentheses keep apart.
 func (a *analysis) allWords(d description) words {
-	all := queryfile.Words(d.body)
+	all := queryfile.Words("(" + d.body + "\n)")
 	for f := range a.called {
-		all = append(all, queryfile.Words(f.Source)...)
+		all = append(all, queryfile.Words("("+f.Source+"\n)")...)
 	}
 	return all
 }
@@ -29,6 +41,11 @@ func (w words) at(i int) string {
 	return w[i]
 }
 
+// isAny reports whether the word at an index is one of those that spaces separate in options.
+func (w words) isAny(i int, options string) bool {
+	return slices.Contains(strings.Fields(options), w.at(i))
+}
+
 func (w words) has(word string) bool {
 	return slices.ContainsFunc(w, func(own string) bool { return strings.EqualFold(own, word) })
 }
@@ -37,79 +54,50 @@ func (w words) has(word string) bool {
 func (w words) hasUnqualified(name string) bool {
 	for i, word := range w {
 		isType := w.at(i-1) == ":" && w.at(i-2) == ":"
-		if strings.EqualFold(word, name) && w.at(i-1) != "." && w.at(i-1) != "as" && !isType {
+		if strings.EqualFold(word, name) && !w.isAny(i-1, ". as") && !isType {
 			return true
 		}
 	}
 	return false
 }
 
-// hasOrdinal reports whether a number may stand for a column, as in ORDER BY 2 or DISTINCT ON (2).
-func (w words) hasOrdinal() bool {
-	sorts := false
-	for i, word := range w {
-		sorts = sorts || word == "by" || word == "on" && w.at(i-1) == "distinct"
-		_, err := strconv.Atoi(word)
-		if sorts && err == nil && slices.Contains([]string{"by", "(", ","}, w.at(i-1)) {
-			return true
+// opening returns the index of the nearest ( that is open at an index, or -1.
+func (w words) opening(i int) int {
+	for depth := 0; depth >= 0 && i >= 0; {
+		i--
+		depth -= nesting(w.at(i))
+	}
+	return i
+}
+
+// closing returns the index of the nearest ) that closes around an index, or the number of words.
+func (w words) closing(i int) int {
+	for depth := 0; depth >= 0 && i < len(w); {
+		i++
+		depth += nesting(w.at(i))
+	}
+	return i
+}
+
+// nesting returns by how much a word changes the depth of parentheses.
+func nesting(word string) int {
+	switch word {
+	case "(":
+		return 1
+	case ")":
+		return -1
+	default:
+		return 0
+	}
+}
+
+// without returns w with nothing between those parentheses for whose opening index omit is true.
+func (w words) without(omit func(w words, opening int) bool) (kept words) {
+	for i := 0; i < len(w); i++ {
+		kept = append(kept, w[i])
+		if w[i] == "(" && omit(w, i) {
+			i = w.closing(i) - 1
 		}
 	}
-	return false
-}
-
-// A star stands for columns that the SQL does not name. TABLE t has one too.
-type star struct {
-	qualifier  string // the word before its dot, if it has one
-	statement  words  // within the nearest parentheses around it
-	isSelected bool   // it is in a statement, and not in a row or among a function's arguments
-}
-
-var statementVerbs = []string{"select", "table", "with", "insert", "update", "delete", "merge"}
-
-func (w words) stars() (stars []star) {
-	for i, word := range w {
-		beginsItem := slices.Contains([]string{".", ",", "select", "distinct", "all", "returning"}, w.at(i-1))
-		endsItem := w.at(i+1) == "," || w.at(i+1) == "from" // as after DISTINCT ON (id)
-		isStar := word == "table" || word == "*" && (beginsItem || endsItem)
-		if !isStar {
-			continue
-		}
-		found := star{statement: w.around(i)}
-		found.isSelected = slices.Contains(statementVerbs, found.statement.at(0))
-		if w.at(i-1) == "." {
-			found.qualifier = w.at(i - 2)
-		}
-		stars = append(stars, found)
-	}
-	return stars
-}
-
-// around returns the words within the nearest parentheses around an index, or all of them.
-func (w words) around(i int) words {
-	change := map[string]int{"(": 1, ")": -1}
-	start := i
-	for depth := 0; start > 0 && depth+change[w[start-1]] <= 0; start-- {
-		depth += change[w[start-1]]
-	}
-	end := i
-	for depth := 0; end < len(w) && depth+change[w[end]] >= 0; end++ {
-		depth += change[w[end]]
-	}
-	return w[start:end]
-}
-
-// anyCovers reports whether any of the stars covers the source that has the alias.
-func anyCovers(stars []star, alias string) bool {
-	return slices.ContainsFunc(stars, func(s star) bool { return s.covers(alias) })
-}
-
-// ofExpression reports whether s stands for the fields of an expression, as in (f(x)).*, which may be any source's row.
-func (s star) ofExpression() bool { return s.qualifier == ")" }
-
-// covers reports whether s may stand for the columns of the source that has the alias.
-func (s star) covers(alias string) bool {
-	if s.qualifier == "" {
-		return s.statement.has(alias)
-	}
-	return s.ofExpression() || strings.EqualFold(s.qualifier, alias)
+	return kept
 }
