@@ -125,7 +125,8 @@ func TestDamagedValuesAreMisses(t *testing.T) {
 // A tripHook is called after each round trip that names a table's key.
 type tripHook func()
 
-var tableKey = regexp.MustCompile(`\}:\w+:`)
+// tableKey requires a stripe's number, since the heartbeat uses its own keys whenever it likes.
+var tableKey = regexp.MustCompile(`\{\d+\}:\w+:`)
 
 func (tripHook) DialHook(next redis.DialHook) redis.DialHook { return next }
 
