@@ -96,7 +96,7 @@ type analysis struct {
 	stored           map[*typ]bool                 // the types in those
 	whole            map[*relation]bool            // the relations whose rows it uses whole, with any column that they gain
 	outer            map[string]bool               // the names of the columns that a subquery takes from around it
-	parameters       map[*relation][]string        // the parameters of functions that a column of each would hide
+	parameters       map[*relation][]string        // for each table and row type, the functions' parameters that a new column could hide
 	rowNames         map[string]bool               // the names by which it uses rows whole
 	orders           []model.Assumption            // of the columns that it takes by position
 	followed         []reference                   // the foreign keys that keep it to a tenant
@@ -230,6 +230,7 @@ func (a *analysis) open(d description) *level {
 		a.utility()
 	} else {
 		top.build()
+		top.noteRowTypes()
 	}
 	return top
 }

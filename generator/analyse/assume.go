@@ -40,7 +40,7 @@ func (a *analysis) assume(d description) {
 
 // cacheAssumptions returns what must stay as it is for the query's result to be cached.
 func (a *analysis) cacheAssumptions(d description) []model.Assumption {
-	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders, a.unionOrders(a.allWords(d)))
+	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders, a.unionOrders(a.allWords(d)), a.absentFields(d))
 	for r := range a.uses {
 		if r.OID >= firstUserOID {
 			assumed = append(assumed, a.assumeRelation(r, a.allWords(d)))
@@ -55,17 +55,13 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. Most
 // migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orders)
+	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orders, a.absentFields(d))
 	for r := range a.uses {
 		if r.isView() {
 			premises = append(premises, r.assumption(model.AssumedView))
 			continue
 		}
-		absent := r.assumption(model.AssumedAbsent)
-		absent.Only = a.capturable(r, a.allWords(d))
-		if absent.Only != nil {
-			premises = append(premises, absent)
-		}
+		premises = append(premises, a.absentColumns(r, d)...)
 	}
 	for _, k := range a.followed {
 		about := k.child.assumption(model.AssumedForeignKey)
@@ -90,18 +86,6 @@ func (a *analysis) codePremises(d description) []model.Assumption {
 		}
 	}
 	return premises
-}
-
-// capturable returns the names that r lacks, and by which a subquery may mean a column of the
-// query around it. If r gained such a column, the subquery could mean that one instead.
-// So could a function that reads r, and has a parameter of that name.
-func (a *analysis) capturable(r *relation, sql words) (names []string) {
-	for _, name := range slices.AppendSeq(slices.Clone(a.parameters[r]), maps.Keys(a.outer)) {
-		if !slices.Contains(r.namesInOrder(), name) && sql.hasUnqualified(name) {
-			names = append(names, name)
-		}
-	}
-	return sortedSet(names)
 }
 
 // textNodes returns the nodes of the SQL whose names PostgreSQL looks up again when it runs: the query's and its functions'.
@@ -179,9 +163,9 @@ func typeNames(types []*typ) (names []string) {
 	return sortedSet(names)
 }
 
-func sortedSet(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
+func sortedSet[T cmp.Ordered](items []T) []T {
+	slices.Sort(items)
+	return slices.Compact(items)
 }
 
 // calledNames returns the operators that n calls or sorts by, and the function if it is built in

@@ -119,6 +119,7 @@ func (a *analysis) enter(f *function) {
 		body := &level{analysis: a, node: statement, text: text}
 		body.build()
 		body.useAll()
+		body.noteRowTypes()
 		if i == len(statements)-1 {
 			body.castResults(f)
 		}

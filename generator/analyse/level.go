@@ -206,6 +206,7 @@ func (l *level) build() {
 		l.sources = append(l.sources, s)
 		l.openSource(s)
 		l.noteColumnList(s)
+		l.noteValues(s)
 	}
 	for name, value := range l.node.Fields {
 		switch name {

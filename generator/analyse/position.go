@@ -14,13 +14,13 @@ import (
 // unionOrders returns the order of each table that a star may put into a union. A condition on a
 // union's column can say what the result depends on, but keeps no table to a tenant, so these are no premises.
 func (a *analysis) unionOrders(sql words) (orders []model.Assumption) {
-	if !sql.has("union") && !sql.has("intersect") && !sql.has("except") {
+	if !sql.hasSetOperation() {
 		return nil
 	}
 	stars := sql.stars()
-	for _, s := range a.scans {
-		if slices.ContainsFunc(stars, func(star star) bool { return star.isSelected && star.covers(s.alias) }) {
-			orders = append(orders, s.order(len(s.namesInOrder())))
+	for _, table := range a.scans {
+		if slices.ContainsFunc(stars, func(s star) bool { return s.covers(table.alias) }) {
+			orders = append(orders, table.order(len(table.namesInOrder())))
 		}
 	}
 	return orders
@@ -28,10 +28,10 @@ func (a *analysis) unionOrders(sql words) (orders []model.Assumption) {
 
 // noteOrdinals notes the orders behind the likes of SELECT * FROM t ORDER BY 2.
 func (l *level) noteOrdinals() {
-	isReferred := func(target *pgtree.Node) bool { return target.Int("ressortgroupref") != 0 }
-	for _, s := range l.text.stars {
-		if s.ordinal > 0 && s.ordinal <= len(l.outputs()) && isReferred(l.targets()[s.ordinal-1]) {
-			l.noteStarred(l.outputs(), s.ordinal, s.coversVariable)
+	isKey := func(target *pgtree.Node) bool { return target.Int("ressortgroupref") != 0 }
+	for _, number := range l.text.ordinals {
+		if number <= len(l.outputs()) && isKey(l.targets()[number-1]) {
+			l.noteLeadingOutputs(number)
 		}
 	}
 }
@@ -44,7 +44,7 @@ func (l *level) noteColumnList(s *source) {
 			count++
 		}
 	}
-	if count > 0 && l.text.isKept {
+	if count > 0 && l.text.exists {
 		l.noteLeading(s, count)
 	}
 }
@@ -81,7 +81,7 @@ func (l *level) noteLeadingOutputs(count int) {
 	}
 	l.leadingNoted = count
 	if !l.isUnion() {
-		l.noteStarred(l.outputs(), count, l.isSelectedByStar)
+		l.noteStarred(l.outputs(), count, l.isStarred)
 		return
 	}
 	for _, part := range l.parts() {
@@ -89,9 +89,9 @@ func (l *level) noteLeadingOutputs(count int) {
 	}
 }
 
-// isSelectedByStar reports whether a star in l's text may have made v an output.
-func (l *level) isSelectedByStar(v variable) bool {
-	return slices.ContainsFunc(l.text.stars, func(s star) bool { return s.isSelected && s.coversVariable(v) })
+// isStarred reports whether a star in l's text may stand for v.
+func (l *level) isStarred(v variable) bool {
+	return slices.ContainsFunc(l.text.stars, func(s star) bool { return s.coversVariable(v) })
 }
 
 // noteComparedRows notes the orders behind the likes of ROW(t.*) = ROW(1, 2), which PostgreSQL stores as an AND of comparisons.
@@ -104,50 +104,70 @@ func (l *level) noteComparedRows(comparisons []*pgtree.Node) {
 		for _, comparison := range comparisons {
 			fields = append(fields, uncast(comparison.Get("args").Item(side)))
 		}
-		l.noteStarred(fields, 0, isInRow)
+		l.noteStarredFields(fields)
+		for _, e := range l.expansions(fields, isInRow) {
+			l.noteLeading(e.source, e.source.liveWidth())
+		}
 	}
 }
 
-// noteStarred notes the orders that decide which are the first count of the expressions, or all of a row's if count is 0.
-// The tree does not show stars, so it goes by the sources whose columns are all there, and for which hasStar is true.
+// noteValues notes the orders behind the likes of VALUES (t.*).
+func (l *level) noteValues(s *source) {
+	for _, row := range s.node.List("values_lists") {
+		var values []*pgtree.Node
+		for _, value := range row.Items() {
+			values = append(values, uncast(value))
+		}
+		l.noteStarred(values, len(values), l.isStarred)
+	}
+}
+
+// noteStarred notes the orders that decide which are the first count of the expressions.
 func (l *level) noteStarred(expressions []*pgtree.Node, count int, hasStar func(variable) bool) {
-	var sources []*source
-	first := map[*source]int{}
-	columns := map[*source][]int{}
-	for i, n := range expressions {
+	l.noteStarredFields(expressions)
+	if l.text.hasNatural { // a new column that such a join merged would go first
+		count = len(expressions) + 1
+	}
+	for _, e := range l.expansions(expressions, hasStar) {
+		if count > e.start {
+			l.noteLeading(e.source, count-e.start+e.at.mergedColumns())
+		}
+	}
+}
+
+// noteStarredFields notes the whole order of each row that the likes of (f(x)).* may have put among the expressions.
+func (l *level) noteStarredFields(expressions []*pgtree.Node) {
+	for _, n := range expressions {
 		if n.Kind() == "FIELDSELECT" && slices.ContainsFunc(l.text.stars, star.ofExpression) {
 			l.noteLeadingFields(n.Get("arg"), len(expressions)+1)
 		}
-		v := l.variable(n)
-		if v.source == nil || !hasStar(v) || slices.Contains(columns[v.source], v.number) {
-			continue
-		}
-		if columns[v.source] == nil {
-			sources = append(sources, v.source)
-			first[v.source] = i
-		}
-		columns[v.source] = append(columns[v.source], v.number)
-	}
-	if sources == nil {
-		return
-	}
-	if l.hasNaturalJoin() { // a new column that it merged would go first
-		count = len(expressions) + 1
-	}
-	merged := l.mergedColumns()
-	for _, s := range sources {
-		switch {
-		case len(columns[s])+merged < s.liveWidth():
-		case count == 0:
-			l.noteLeading(s, s.liveWidth())
-		case count > first[s]:
-			l.noteLeading(s, count-first[s]+merged)
-		}
 	}
 }
 
-func (l *level) hasNaturalJoin() bool {
-	return slices.ContainsFunc(descendants(l.node.Get("jointree")), func(n *pgtree.Node) bool { return n.Bool("isNatural") })
+// An expansion is what a star may have become in a list of expressions.
+type expansion struct {
+	at      *level
+	source  *source
+	start   int // the index of its first expression
+	columns map[int]bool
+}
+
+// expansions returns one for each source whose columns are all among the expressions, and for which hasStar is true.
+func (l *level) expansions(expressions []*pgtree.Node, hasStar func(variable) bool) (found []expansion) {
+	for i, n := range expressions {
+		v := l.variable(n)
+		if v.source == nil || !hasStar(v) {
+			continue
+		}
+		known := slices.IndexFunc(found, func(e expansion) bool { return e.source == v.source })
+		if known < 0 {
+			known = len(found)
+			found = append(found, expansion{at: v.at, source: v.source, start: i, columns: map[int]bool{}})
+		}
+		found[known].columns[v.number] = true
+	}
+	lacksColumn := func(e expansion) bool { return len(e.columns)+e.at.mergedColumns() < e.source.liveWidth() }
+	return slices.DeleteFunc(found, lacksColumn)
 }
 
 // mergedColumns returns how many columns the joins of l have from both sides, and give only once.

@@ -3,35 +3,39 @@ package analyse
 import (
 	"slices"
 	"strconv"
-	"strings"
 )
+
+// A query's tree has columns in place of its stars, and in place of numbers such as that in ORDER BY 2.
+// This file finds both in its words. It may find too many, which at worst pins an order needlessly.
 
 // A star stands for columns that some SQL does not name. TABLE t has one too.
 type star struct {
-	qualifier  string // the word before its dot, if it has one
-	statement  words  // within the nearest parentheses around it, apart from any subqueries
-	isSelected bool   // its columns are outputs, of a statement other than that of an EXISTS
-	isInRow    bool   // its columns are fields, as in ROW(t.*)
-	// ordinal is the highest number by which its statement refers to a column, as in ORDER BY 2.
-	ordinal int
+	qualifier string // the word before its dot, if it has one
+	statement words  // with no qualifier, the words in its parentheses, apart from any subqueries
+	isInRow   bool   // its columns may be the fields of a row, as in ROW(t.*)
 }
 
+// stars returns those of w, except in a plain EXISTS (SELECT * …), which does not look at the columns.
 func (w words) stars() (stars []star) {
-	byOpening := map[int]star{} // since a long union has many stars in one pair of parentheses
+	seen := map[int]bool{} // the parentheses that have a star with no qualifier, as one stands for all
 	for i := range w {
-		if !w.isStar(i) {
+		if !w.isStar(i) || w.isWholeRow(i) {
 			continue
 		}
 		opening := w.opening(i)
-		s, isKnown := byOpening[opening]
-		if !isKnown {
-			s = w.starWithin(opening)
-			byOpening[opening] = s
-		}
 		if w.at(i-1) == "." {
-			s.qualifier = w.at(i - 2)
+			stars = append(stars, star{qualifier: w.at(i - 2), isInRow: !w.opensStatement(opening)})
+			continue
 		}
-		stars = append(stars, s)
+		if seen[opening] {
+			continue
+		}
+		seen[opening] = true
+		statement := w[opening+1 : w.closing(opening)].withoutSubqueries()
+		comparesColumns := statement.hasSetOperation() || statement.has("by") || statement.has("distinct")
+		if w.at(opening-1) != "exists" || comparesColumns {
+			stars = append(stars, star{statement: statement})
+		}
 	}
 	return stars
 }
@@ -49,54 +53,51 @@ func (w words) isStar(i int) bool {
 	}
 }
 
-// starWithin returns any star that has no qualifier, and whose nearest ( is at an index.
-func (w words) starWithin(opening int) star {
-	closing := w.closing(opening)
-	around := w[opening+1 : closing]
-	outermost := around.without(func(words, int) bool { return true })
-	isStatement := outermost.has("select") || outermost.has("returning") || outermost.has("table")
-	s := star{
-		statement:  around.without(opensSubquery),
-		isSelected: isStatement && w.at(opening-1) != "exists",
-		isInRow:    !isStatement && (w.at(opening-1) == "row" || outermost.has(",")),
-		ordinal:    around.highestOrdinal(),
-	}
-	if w.at(closing+1) == "order" { // as in (SELECT * FROM t) ORDER BY 2
-		s.ordinal = max(s.ordinal, w[closing+1:w.closing(closing)].highestOrdinal())
-	}
-	return s
+// isWholeRow reports whether the star at an index is one value, as in json_agg(t.*), since it is no item of a list.
+func (w words) isWholeRow(i int) bool {
+	isAloneInParentheses := w.at(i-3) == "(" && w.at(i-1) == "." && w.at(i+1) == ")"
+	return isAloneInParentheses && !w.isAny(i-4, "select distinct all returning values row , ( )")
 }
 
-func opensSubquery(w words, opening int) bool {
-	return w.isAny(opening+1, "select table with insert update delete merge")
+// opensStatement reports whether the ( at an index surely has a statement in it. The whole text opens at -1.
+func (w words) opensStatement(i int) bool {
+	return i < 0 || w.isAny(i+1, "select with") || w.isAny(i-1, "as materialized")
 }
 
-// highestOrdinal returns that of a statement's own ORDER BY, GROUP BY and DISTINCT ON, or 0.
-func (w words) highestOrdinal() (highest int) {
-	own := w.without(func(w words, opening int) bool {
-		return opensSubquery(w, opening) || !w.isAny(opening-1, "by on , ( rollup cube sets")
-	})
-	end := 0 // of the list of such a clause, or beyond
-	for i, word := range own {
-		if word == "by" {
-			end = len(own)
-		} else if word == "on" && own.at(i-1) == "distinct" {
-			end = own.closing(i + 1)
-		}
-		number, err := strconv.Atoi(word)
-		if err == nil && i < end && own.isAny(i-1, "by , (") {
-			highest = max(highest, number)
+// ordinals returns the numbers that may stand for a column, in any ORDER BY, GROUP BY or DISTINCT ON.
+func (w words) ordinals() (numbers []int) {
+	inClause := []bool{false} // for the outside of all parentheses, and then for each that is open
+	for i, word := range w {
+		last := len(inClause) - 1
+		switch {
+		case word == "by":
+			inClause[last] = true
+		case word == "(":
+			opensClause := w.at(i-2) == "distinct" && w.at(i-1) == "on"
+			inClause = append(inClause, opensClause || inClause[last] && w.beginsKey(i))
+		case word == ")" && last > 0:
+			inClause = inClause[:last]
+		case inClause[last] && w.beginsKey(i) && !w.isAny(i+1, "+ - * /"):
+			number, err := strconv.Atoi(word)
+			if err == nil && number > 0 {
+				numbers = append(numbers, number)
+			}
 		}
 	}
-	return highest
+	return sortedSet(numbers)
+}
+
+// beginsKey reports whether what rows are sorted or grouped by may begin at an index in such a clause.
+func (w words) beginsKey(i int) bool {
+	return w.isAny(i-1, "by distinct all , ( rollup cube sets")
 }
 
 // covers reports whether s may stand for the columns of the source that has the alias.
 func (s star) covers(alias string) bool {
 	if s.qualifier == "" {
-		return s.statement.has(alias)
+		return slices.ContainsFunc(s.statement, func(word string) bool { return mayName(word, alias) })
 	}
-	return s.ofExpression() || strings.EqualFold(s.qualifier, alias)
+	return s.ofExpression() || mayName(s.qualifier, alias)
 }
 
 // ofExpression reports whether s stands for the fields of an expression, as in (f(x)).*, which may be any source's row.

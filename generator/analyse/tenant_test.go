@@ -153,6 +153,22 @@ func TestPremises(t *testing.T) {
 	`)
 }
 
+func TestColumnsThatCouldCaptureAName(t *testing.T) {
+	expect(t, func(q *lock.Query) (all []string) {
+		for _, a := range q.Assumes {
+			if a.Kind == model.AssumedAbsent {
+				all = append(all, fmt.Sprint(a.Name, " ", a.Only))
+			}
+		}
+		return all
+	}, `
+		SELECT tier_name(1) => tier [wanted]
+		SELECT blank_name(1) => tier [wanted]
+		SELECT (SELECT name FROM unnest(ARRAY[NULL::tier]) WHERE id = org) FROM usr => tier [org]
+		SELECT name FROM tiers() =>
+	`)
+}
+
 func TestColumnsThatAreTakenByPosition(t *testing.T) {
 	expect(t, func(q *lock.Query) (all []string) {
 		for _, a := range q.Assumes {
@@ -187,6 +203,19 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 		SELECT id FROM (SELECT DISTINCT ON (2) * FROM tier) t => tier [id name] true
 		WITH s AS (TABLE tier) SELECT id FROM (SELECT * FROM s ORDER BY name, (1) DESC LIMIT 1) t => tier [id] true
 		SELECT i FROM (SELECT * FROM tier NATURAL JOIN (SELECT 1 AS z) c) t (i) => tier [] true
+		SELECT i FROM (SELECT DISTINCT(t.*) FROM tier t) s (i) => tier [id] true
+		SELECT i FROM (SELECT DISTINCT ON (id) (t.*) FROM tier t) s (i) => tier [id] true
+		SELECT n FROM (SELECT ((t.*)), 1 FROM tier t) s (i, m, n) => tier [] true
+		SELECT id FROM tier t WHERE ROW((t.*)) = ROW(1, 'gold') => tier [id name] true
+		SELECT id FROM tier t, (SELECT 1 AS "select") s WHERE (t.*, s.select) = (1, 'gold', 1) => tier [id name] true
+		SELECT i FROM tier t, LATERAL (VALUES (t.*)) v (i) => tier [id name] true
+		SELECT i FROM (SELECT *, 1 AS ")" FROM tier) t (i) => tier [id] true
+		SELECT i FROM (SELECT 1 AS "(", "T".* FROM tier "T") t (n, i) => tier [id] true
+		SELECT o FROM (memo JOIN tier USING (id)) j, LATERAL (SELECT j.*) s (i, o) => memo [id org author] false
+		SELECT id FROM (SELECT * FROM tier ORDER BY 2, 100 - id, ARRAY[id, 9] LIMIT 1) t => tier [id name] true
+		SELECT id FROM (((SELECT * FROM tier)) ORDER BY 2 LIMIT 1) t => tier [id name] true
+		SELECT id FROM (SELECT * FROM tier UNION ALL SELECT * FROM tier ORDER BY 1 LIMIT 1) t => tier [id] true; tier [id name] false
+		SELECT EXISTS (SELECT * FROM tier EXCEPT SELECT 1, 'gold') AS differs => tier [id name] false
 		SELECT id FROM (SELECT 1, '' UNION SELECT * FROM tier) t (id) => tier [id] true; tier [id name] false
 		SELECT id FROM (SELECT 1 AS id, '' UNION SELECT * FROM tier) t => tier [id name] false
 		WITH RECURSIVE r (i, n, depth) AS (SELECT *, 0 FROM tier UNION SELECT r.* FROM r) SELECT i FROM r => tier [] true; tier [id name] false
@@ -198,6 +227,8 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 		SELECT id FROM (SELECT * FROM tier ORDER BY id, coalesce(id, 1), id IN (1, 2) LIMIT least(1, 2)) t =>
 		SELECT id FROM (SELECT *, ntile(2) OVER (ORDER BY id), 1 FROM tier ORDER BY id) t =>
 		SELECT n FROM (SELECT * FROM (SELECT name, count(*) AS n FROM tier GROUP BY 1) c) t =>
+		SELECT id FROM (SELECT *, id + 1 AS score FROM tier ORDER BY 3 * id, score LIMIT 1) t =>
+		WITH s (i, n, depth) AS (SELECT id, name, 0 FROM tier t) SELECT to_json(t.*)::text FROM s JOIN tier t ON id = i =>
 		SELECT json_agg(t.*)::text FROM tier t WHERE id = 1 AND name = 'gold' =>
 		SELECT to_json(u.*)::text FROM usr u, tier t WHERE t.id = u.id AND t.name = 'gold' AND u.id > 1 =>
 		WITH t AS (DELETE FROM tier t WHERE id = 1 AND name = 'gold' RETURNING t.*) SELECT id FROM t =>

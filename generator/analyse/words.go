@@ -11,17 +11,25 @@ import (
 // such as whether it has a star. PostgreSQL looks up the names again each time that it plans that SQL.
 type words []string
 
-// A sqlText is what matters of the SQL that a level is in. It is zero if PostgreSQL keeps that SQL analysed, as it does a view's.
+// A sqlText is what matters of the text that a level is in. A view has no text, since PostgreSQL stores its tree.
 type sqlText struct {
-	isKept     bool
+	exists     bool
+	hasNatural bool
 	stars      []star
-	parameters []string // those of its function that it has with no qualifier
+	ordinals   []int
+	parameters []string // the function's parameters that the text names with no qualifier
 }
 
 func textOf(sql string, parameters []string) sqlText {
 	w := words(queryfile.Words(sql))
 	isUnused := func(name string) bool { return !w.hasUnqualified(name) }
-	return sqlText{isKept: sql != "", stars: w.stars(), parameters: slices.DeleteFunc(slices.Clone(parameters), isUnused)}
+	return sqlText{
+		exists:     sql != "",
+		hasNatural: w.has("natural"),
+		stars:      w.stars(),
+		ordinals:   w.ordinals(),
+		parameters: slices.DeleteFunc(slices.Clone(parameters), isUnused),
+	}
 }
 
 // allWords returns those of the query and of each function that it calls, which parentheses keep apart.
@@ -46,15 +54,24 @@ func (w words) isAny(i int, options string) bool {
 	return slices.Contains(strings.Fields(options), w.at(i))
 }
 
-func (w words) has(word string) bool {
-	return slices.ContainsFunc(w, func(own string) bool { return strings.EqualFold(own, word) })
+func (w words) has(keyword string) bool { return slices.Contains(w, keyword) }
+
+func (w words) hasSetOperation() bool { return w.has("union") || w.has("intersect") || w.has("except") }
+
+// longestName is the size in bytes to which PostgreSQL cuts a word.
+const longestName = 63
+
+// mayName reports whether a word may stand for the name.
+func mayName(word, name string) bool {
+	word = strings.TrimPrefix(word, `"`)
+	return strings.EqualFold(word, name) || len(word) > longestName
 }
 
 // hasUnqualified reports whether name stands anywhere that it could mean a column, with no table before it.
 func (w words) hasUnqualified(name string) bool {
 	for i, word := range w {
 		isType := w.at(i-1) == ":" && w.at(i-2) == ":"
-		if strings.EqualFold(word, name) && !w.isAny(i-1, ". as") && !isType {
+		if mayName(word, name) && !w.isAny(i-1, ". as") && !isType {
 			return true
 		}
 	}
@@ -91,11 +108,11 @@ func nesting(word string) int {
 	}
 }
 
-// without returns w with nothing between those parentheses for whose opening index omit is true.
-func (w words) without(omit func(w words, opening int) bool) (kept words) {
+// withoutSubqueries returns w with nothing between the parentheses of its subqueries.
+func (w words) withoutSubqueries() (kept words) {
 	for i := 0; i < len(w); i++ {
 		kept = append(kept, w[i])
-		if w[i] == "(" && omit(w, i) {
+		if w[i] == "(" && w.isAny(i+1, "select table with") {
 			i = w.closing(i) - 1
 		}
 	}

@@ -73,14 +73,17 @@ func lex(file, text string, errs *schema.Errors) (tokens []token) {
 }
 
 // Words returns the names, keywords and symbols of SQL that PostgreSQL has accepted, as it reads them.
-// A string or a parameter is "", and spaces and comments are left out.
+// A string or a parameter is "", and spaces and comments are left out. A quoted name starts with
+// one ", so that it is never taken for a keyword or a symbol.
 func Words(sql string) (words []string) {
 	var errs schema.Errors // PostgreSQL has found none
 	for _, t := range lex("", strings.ReplaceAll(sql, "\r", "\n"), &errs) {
 		switch t.kind {
 		case space, comment:
-		case word, quoted:
+		case word:
 			words = append(words, t.name())
+		case quoted:
+			words = append(words, `"`+t.name())
 		case symbol:
 			words = append(words, t.text)
 		default:

@@ -85,3 +85,7 @@ CREATE TYPE score AS (id integer, n integer);
 CREATE FUNCTION as_form(text) RETURNS form STABLE LANGUAGE sql AS 'SELECT ROW(1, $1)';
 CREATE FUNCTION tinted() RETURNS score STABLE LANGUAGE sql AS $$ SELECT ROW(1, 'pale'::tint) $$;
 CREATE FUNCTION tinted_rows() RETURNS TABLE (id integer, g score) STABLE LANGUAGE sql AS $$ SELECT 1, ROW(1, 'pale'::tint) $$;
+
+CREATE FUNCTION tiers() RETURNS SETOF tier STABLE LANGUAGE sql AS 'TABLE tier';
+CREATE FUNCTION tier_name(wanted integer) RETURNS text STABLE LANGUAGE sql AS 'SELECT name FROM tiers() WHERE id = wanted';
+CREATE FUNCTION blank_name(wanted integer) RETURNS text STABLE LANGUAGE sql AS 'SELECT name FROM unnest(ARRAY[NULL::tier]) WHERE id = wanted';
