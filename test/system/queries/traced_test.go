@@ -43,8 +43,12 @@ func TestAWarmTracedFeedIsOneRoundTrip(t *testing.T) {
 	client.AddHook(counter)
 	b := blogOn(t, client)
 	b.warm(b.askFeed)
-	// Between polls the lease lapses, and with it the local copies of the result and its rows.
 	testenv.Eventually(t, "Redis answers in one round trip", func() bool {
+		// This ends the reader's local copies, and leaves the result and its rows in Redis.
+		expect(t, b.writer.Article.Flush(t.Context()), nil)
+		b.warm(func(ctx context.Context) error {
+			return fail(b.writer.Queries.Feed(ctx, FeedParams{Viewer: 1, PageSize: 20}))
+		})
 		before := counter.trips.Load()
 		source := observed(t, b.askFeed).Source
 		return source == runtime.SourceCache && counter.trips.Load() == before+1
