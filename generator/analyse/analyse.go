@@ -95,16 +95,15 @@ type analysis struct {
 	assigned         map[*relation][]column        // the columns to which it assigns
 	stored           map[*typ]bool                 // the types in those
 	whole            map[*relation]bool            // the relations whose rows it uses whole, with any column that they gain
-	outer            map[string]bool               // the names of the columns that a subquery takes from around it
-	parameters       map[*relation][]string        // for each table and row type, the functions' parameters that a new column could hide
-	rowNames         map[string]bool               // the names by which it uses rows whole
-	orders           []model.Assumption            // of the columns that it takes by position
-	followed         []reference                   // the foreign keys that keep it to a tenant
-	links            map[int][]link                // the uses of each parameter, by its number
-	callers          map[int]string                // a function that each parameter is given to, by its number
-	keyed            map[int]*scan                 // the scan of each result that is cached as a row's key, by its index
-	viewed           map[*relation]map[int]bool    // the columns of views that are read
-	hasLocalConstant bool                          // the query's own text has a constant that a setting could bear on
+	capturable       capturable
+	rowNames         map[string]bool            // the names by which it uses rows whole
+	orders           []model.Assumption         // of the columns that it takes by position
+	followed         []reference                // the foreign keys that keep it to a tenant
+	links            map[int][]link             // the uses of each parameter, by its number
+	callers          map[int]string             // a function that each parameter is given to, by its number
+	keyed            map[int]*scan              // the scan of each result that is cached as a row's key, by its index
+	viewed           map[*relation]map[int]bool // the columns of views that are read
+	hasLocalConstant bool                       // the query's own text has a constant that a setting could bear on
 
 	timeComparisons []timeComparison
 	secretTests     []secretTest
@@ -215,9 +214,8 @@ func (a *analysis) blank() *analysis {
 		assigned:   map[*relation][]column{},
 		stored:     map[*typ]bool{},
 		whole:      map[*relation]bool{},
-		outer:      map[string]bool{},
+		capturable: newCapturable(),
 		rowNames:   map[string]bool{},
-		parameters: map[*relation][]string{},
 	}
 }
 

@@ -40,7 +40,7 @@ func (a *analysis) assume(d description) {
 
 // cacheAssumptions returns what must stay as it is for the query's result to be cached.
 func (a *analysis) cacheAssumptions(d description) []model.Assumption {
-	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders, a.unionOrders(a.allWords(d)), a.absentFields(d))
+	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders, a.unionOrders(a.allWords(d)), a.absentFields())
 	for r := range a.uses {
 		if r.OID >= firstUserOID {
 			assumed = append(assumed, a.assumeRelation(r, a.allWords(d)))
@@ -55,13 +55,13 @@ func (a *analysis) cacheAssumptions(d description) []model.Assumption {
 // premises returns what must stay as it is for the query to read no other tenant's rows. Most
 // migrations change none of them, and so leave the query running.
 func (a *analysis) premises(d description) []model.Assumption {
-	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orders, a.absentFields(d))
+	premises := slices.Concat(a.codePremises(d), a.retypePremises(d), a.orders, a.absentFields())
 	for r := range a.uses {
 		if r.isView() {
 			premises = append(premises, r.assumption(model.AssumedView))
 			continue
 		}
-		premises = append(premises, a.absentColumns(r, d)...)
+		premises = append(premises, a.absentColumns(r)...)
 	}
 	for _, k := range a.followed {
 		about := k.child.assumption(model.AssumedForeignKey)
@@ -241,9 +241,8 @@ func (a *analysis) assumeRelation(r *relation, sql words) model.Assumption {
 		return about
 	}
 	read := a.readColumns(r)
-	// A subquery that names a column of the query around it would mean a new one of its own tables instead.
-	maps.Copy(read, a.outer)
-	for _, name := range a.parameters[r] {
+	maps.Copy(read, a.capturable.keys)
+	for _, name := range a.capturable.by(r) {
 		read[name] = true
 	}
 	about.Only = slices.Sorted(maps.Keys(read))

@@ -222,6 +222,10 @@ func (l *level) build() {
 			l.walk(value)
 		}
 	}
+	if l.text.hasEscapes {
+		l.unfollowed("has a name with Unicode escapes")
+		l.cannotSee("has a name with Unicode escapes")
+	}
 	if l.node.Get("rowMarks") != nil {
 		l.unshared("locks rows")
 	}
@@ -240,6 +244,8 @@ func (l *level) build() {
 		l.join(l.node.Get("jointree"))
 	}
 	l.noteOrdinals()
+	l.noteNaturalJoins()
+	l.noteKeyNames()
 	l.linkClauses()
 	l.Unprepared = l.Unprepared || l.isShapedByArguments()
 }
@@ -296,7 +302,7 @@ func (l *level) openRelation(s *source, r *relation) {
 	}
 	s.scan = &scan{relation: r, alias: s.alias(), read: map[int]bool{}, pins: map[int]int{}, described: l.described}
 	l.scans = append(l.scans, s.scan)
-	l.parameters[r] = append(l.parameters[r], l.text.parameters...)
+	l.noteParameters(r)
 	what := map[string]string{materializedViewKind: "a materialized view", sequenceKind: "a sequence", foreignTableKind: "a foreign table"}[r.Kind]
 	switch {
 	case r.RowSecurity:

@@ -11,8 +11,8 @@ import (
 // comparison of rows, a union and ORDER BY 2. Once a column has been dropped, or in a database that has
 // them in another order, the same SQL means other columns. This file records the orders that a query depends on.
 
-// unionOrders returns the order of each table that a star may put into a union. A condition on a
-// union's column can say what the result depends on, but keeps no table to a tenant, so these are no premises.
+// unionOrders returns the order of each table that a star may put into a union. They matter only to
+// caching, since the proof about tenants does not follow a condition into a union.
 func (a *analysis) unionOrders(sql words) (orders []model.Assumption) {
 	if !sql.hasSetOperation() {
 		return nil
@@ -28,12 +28,29 @@ func (a *analysis) unionOrders(sql words) (orders []model.Assumption) {
 
 // noteOrdinals notes the orders behind the likes of SELECT * FROM t ORDER BY 2.
 func (l *level) noteOrdinals() {
-	isKey := func(target *pgtree.Node) bool { return target.Int("ressortgroupref") != 0 }
-	for _, number := range l.text.ordinals {
-		if number <= len(l.outputs()) && isKey(l.targets()[number-1]) {
-			l.noteLeadingOutputs(number)
+	if !slices.ContainsFunc(l.targets(), isKey) {
+		return
+	}
+	for _, s := range l.text.stars {
+		for _, number := range s.ordinals {
+			if number <= len(l.outputs()) && isKey(l.targets()[number-1]) && l.mayReturn(s) {
+				l.noteLeadingOutputs(number)
+			}
 		}
 	}
+}
+
+// mayReturn reports whether s may stand for any of the columns that l returns.
+func (l *level) mayReturn(s star) bool {
+	for _, leaf := range l.leaves() {
+		for _, output := range leaf.outputs() {
+			v := leaf.variable(output)
+			if s.ofExpression() || v.source != nil && s.coversVariable(v) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // noteColumnList notes the order of the columns to which the alias of s gives names.
@@ -104,10 +121,7 @@ func (l *level) noteComparedRows(comparisons []*pgtree.Node) {
 		for _, comparison := range comparisons {
 			fields = append(fields, uncast(comparison.Get("args").Item(side)))
 		}
-		l.noteStarredFields(fields)
-		for _, e := range l.expansions(fields, isInRow) {
-			l.noteLeading(e.source, e.source.liveWidth())
-		}
+		l.noteStarred(fields, len(fields), isInRow)
 	}
 }
 
@@ -165,6 +179,15 @@ func (l *level) expansions(expressions []*pgtree.Node, hasStar func(variable) bo
 			found = append(found, expansion{at: v.at, source: v.source, start: i, columns: map[int]bool{}})
 		}
 		found[known].columns[v.number] = true
+	}
+	// A source is in none of the expressions if a join has merged all its columns with others.
+	for at := l; at != nil; at = at.parent {
+		for _, s := range at.sources {
+			isFound := slices.ContainsFunc(found, func(e expansion) bool { return e.source == s })
+			if !isFound && s.kind() != joinEntry && s.liveWidth() <= at.mergedColumns() && hasStar(variable{at, s, 1}) {
+				found = append(found, expansion{at: at, source: s})
+			}
+		}
 	}
 	lacksColumn := func(e expansion) bool { return len(e.columns)+e.at.mergedColumns() < e.source.liveWidth() }
 	return slices.DeleteFunc(found, lacksColumn)

@@ -13,28 +13,34 @@ type star struct {
 	qualifier string // the word before its dot, if it has one
 	statement words  // with no qualifier, the words in its parentheses, apart from any subqueries
 	isInRow   bool   // its columns may be the fields of a row, as in ROW(t.*)
+	ordinals  []int  // the numbers that may refer to its statement's columns, as in ORDER BY 2
 }
 
 // stars returns those of w, except in a plain EXISTS (SELECT * …), which does not look at the columns.
 func (w words) stars() (stars []star) {
-	seen := map[int]bool{} // the parentheses that have a star with no qualifier, as one stands for all
+	// A long union has many stars in one pair of parentheses, so these are kept by the index of the (.
+	ordinals := map[int][]int{}
+	hasBareStar := map[int]bool{}
 	for i := range w {
 		if !w.isStar(i) || w.isWholeRow(i) {
 			continue
 		}
 		opening := w.opening(i)
+		if _, isKnown := ordinals[opening]; !isKnown {
+			ordinals[opening] = w.ordinalsAround(opening)
+		}
 		if w.at(i-1) == "." {
-			stars = append(stars, star{qualifier: w.at(i - 2), isInRow: !w.opensStatement(opening)})
+			stars = append(stars, star{qualifier: w.at(i - 2), isInRow: !w.opensStatement(opening), ordinals: ordinals[opening]})
 			continue
 		}
-		if seen[opening] {
+		if hasBareStar[opening] {
 			continue
 		}
-		seen[opening] = true
+		hasBareStar[opening] = true
 		statement := w[opening+1 : w.closing(opening)].withoutSubqueries()
 		comparesColumns := statement.hasSetOperation() || statement.has("by") || statement.has("distinct")
 		if w.at(opening-1) != "exists" || comparesColumns {
-			stars = append(stars, star{statement: statement})
+			stars = append(stars, star{statement: statement, ordinals: ordinals[opening]})
 		}
 	}
 	return stars
@@ -44,7 +50,7 @@ func (w words) isStar(i int) bool {
 	switch w[i] {
 	case "*":
 		beginsItem := w.isAny(i-1, ". , select distinct all returning")
-		endsItem := w.isAny(i+1, ", from") // as after DISTINCT ON (id)
+		endsItem := w.at(i-1) == ")" && w.isAny(i+1, ", from into ) ;") // as after DISTINCT ON (id)
 		return beginsItem || endsItem
 	case "table":
 		return !w.isAny(i-1, ". as")
@@ -53,15 +59,29 @@ func (w words) isStar(i int) bool {
 	}
 }
 
-// isWholeRow reports whether the star at an index is one value, as in json_agg(t.*), since it is no item of a list.
+// isWholeRow reports whether the star at an index is one value, as in json_agg(t.*).
+// As an item of a list it is expanded, even in parentheses, as in SELECT (t.*).
 func (w words) isWholeRow(i int) bool {
 	isAloneInParentheses := w.at(i-3) == "(" && w.at(i-1) == "." && w.at(i+1) == ")"
-	return isAloneInParentheses && !w.isAny(i-4, "select distinct all returning values row , ( )")
+	mayBeItem := w.isAny(i-4, "select distinct all returning values row , ( )") // the ) is that of DISTINCT ON (id)
+	return isAloneInParentheses && !mayBeItem
 }
 
 // opensStatement reports whether the ( at an index surely has a statement in it. The whole text opens at -1.
 func (w words) opensStatement(i int) bool {
 	return i < 0 || w.isAny(i+1, "select with") || w.isAny(i-1, "as materialized")
+}
+
+// ordinalsAround returns the [words.ordinals] of the statement that the ( at an index opens or is in.
+// They can be outside its parentheses, as in (SELECT * FROM t) ORDER BY 2.
+func (w words) ordinalsAround(opening int) []int {
+	closing := w.closing(opening)
+	own := w[opening+1 : closing].withoutSubqueries().ordinals()
+	goesOn := !w.opensStatement(opening) || w.isAny(closing+1, ") order union intersect except")
+	if opening < 0 || !goesOn {
+		return own
+	}
+	return sortedSet(append(own, w.ordinalsAround(w.opening(opening))...))
 }
 
 // ordinals returns the numbers that may stand for a column, in any ORDER BY, GROUP BY or DISTINCT ON.
@@ -95,7 +115,7 @@ func (w words) beginsKey(i int) bool {
 // covers reports whether s may stand for the columns of the source that has the alias.
 func (s star) covers(alias string) bool {
 	if s.qualifier == "" {
-		return slices.ContainsFunc(s.statement, func(word string) bool { return mayName(word, alias) })
+		return mayHave(s.statement, alias)
 	}
 	return s.ofExpression() || mayName(s.qualifier, alias)
 }
@@ -107,5 +127,6 @@ func (s star) ofExpression() bool { return s.qualifier == ")" }
 func (s star) coversVariable(v variable) bool {
 	isCoveredJoin := func(join *source) bool { return join.kind() == joinEntry && s.covers(join.alias()) }
 	hasNoName := v.source.kind() == subqueryEntry && v.source.node.Get("alias") == nil
-	return s.covers(v.source.alias()) || slices.ContainsFunc(v.at.sources, isCoveredJoin) || hasNoName && s.qualifier == ""
+	mayBeReturned := v.at.writes() && s.qualifier != "" // as by RETURNING old.*
+	return s.covers(v.source.alias()) || slices.ContainsFunc(v.at.sources, isCoveredJoin) || hasNoName && s.qualifier == "" || mayBeReturned
 }

@@ -165,7 +165,37 @@ func TestColumnsThatCouldCaptureAName(t *testing.T) {
 		SELECT tier_name(1) => tier [wanted]
 		SELECT blank_name(1) => tier [wanted]
 		SELECT (SELECT name FROM unnest(ARRAY[NULL::tier]) WHERE id = org) FROM usr => tier [org]
+		SELECT (SELECT name FROM tier WHERE id = o) FROM (SELECT org AS o FROM usr) u GROUP BY o => tier [o]; usr [o]
+		SELECT (SELECT name FROM tier WHERE id = n) FROM (tier a CROSS JOIN tier b) j (n) => tier [n]
+		SELECT (SELECT name FROM tier WHERE id = (s).n) FROM (SELECT 1 AS n) s => tier [s]
+		SELECT (SELECT to_json(s)::text FROM tier) FROM (SELECT 1 AS n) s => tier [s]
+		SELECT n FROM tier NATURAL LEFT JOIN (SELECT 1 AS id, 2 AS n) s => tier [n]
+
 		SELECT name FROM tiers() =>
+		SELECT org FROM usr u WHERE EXISTS (SELECT FROM tier t WHERE t.id = u.org) =>
+	`)
+}
+
+func TestColumnsThatCouldCaptureAKey(t *testing.T) {
+	expect(t, func(q *lock.Query) (all []string) {
+		for _, a := range q.Assumes {
+			if a.Kind == model.AssumedTable || a.Kind == model.AssumedAbsent {
+				all = append(all, fmt.Sprint(model.Assumption(a), " ", a.Only))
+			}
+		}
+		return all
+	}, `
+		SELECT 'all' AS kind, count(*) FROM tier GROUP BY kind => table tier [kind]
+		SELECT 'all' AS kind, count(*) FROM tier GROUP BY 1 => table tier []
+		SELECT id FROM (SELECT t.* FROM tier t, usr ORDER BY org LIMIT 1) s => table tier [id org]; table usr [org]
+		SELECT id FROM (SELECT t.id FROM tier t, usr ORDER BY org LIMIT 1) s => table tier [id]; table usr [org]
+	`)
+}
+
+func TestANameWithEscapesIsNotFollowed(t *testing.T) {
+	expect(t, func(q *lock.Query) []string { return append(q.Unconfined, q.Unfollowed...) }, `
+		SELECT i FROM (SELECT U&"\0074".* FROM tier t) s (i) => has a name with Unicode escapes; has a name with Unicode escapes
+		SELECT i FROM (SELECT "t".* FROM tier t) s (i) =>
 	`)
 }
 
@@ -207,7 +237,7 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 		SELECT i FROM (SELECT DISTINCT ON (id) (t.*) FROM tier t) s (i) => tier [id] true
 		SELECT n FROM (SELECT ((t.*)), 1 FROM tier t) s (i, m, n) => tier [] true
 		SELECT id FROM tier t WHERE ROW((t.*)) = ROW(1, 'gold') => tier [id name] true
-		SELECT id FROM tier t, (SELECT 1 AS "select") s WHERE (t.*, s.select) = (1, 'gold', 1) => tier [id name] true
+		SELECT id FROM tier t, (SELECT 1 AS "select") s WHERE (t.*, s.select) = (1, 'gold', 1) => tier [] true
 		SELECT i FROM tier t, LATERAL (VALUES (t.*)) v (i) => tier [id name] true
 		SELECT i FROM (SELECT *, 1 AS ")" FROM tier) t (i) => tier [id] true
 		SELECT i FROM (SELECT 1 AS "(", "T".* FROM tier "T") t (n, i) => tier [id] true
@@ -215,6 +245,8 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 		SELECT id FROM (SELECT * FROM tier ORDER BY 2, 100 - id, ARRAY[id, 9] LIMIT 1) t => tier [id name] true
 		SELECT id FROM (((SELECT * FROM tier)) ORDER BY 2 LIMIT 1) t => tier [id name] true
 		SELECT id FROM (SELECT * FROM tier UNION ALL SELECT * FROM tier ORDER BY 1 LIMIT 1) t => tier [id] true; tier [id name] false
+		SELECT n FROM (SELECT *, 1 FROM (SELECT 1 AS id, '' AS name) k JOIN tier USING (id, name)) t (i, m, n) => tier [] true
+		SELECT id FROM tier t WHERE ROW(t.*, 1, '') = ROW(1, '', t.*) => tier [] true; tier [id name] true
 		SELECT EXISTS (SELECT * FROM tier EXCEPT SELECT 1, 'gold') AS differs => tier [id name] false
 		SELECT id FROM (SELECT 1, '' UNION SELECT * FROM tier) t (id) => tier [id] true; tier [id name] false
 		SELECT id FROM (SELECT 1 AS id, '' UNION SELECT * FROM tier) t => tier [id name] false
@@ -229,6 +261,8 @@ func TestColumnsThatAreTakenByPosition(t *testing.T) {
 		SELECT n FROM (SELECT * FROM (SELECT name, count(*) AS n FROM tier GROUP BY 1) c) t =>
 		SELECT id FROM (SELECT *, id + 1 AS score FROM tier ORDER BY 3 * id, score LIMIT 1) t =>
 		WITH s (i, n, depth) AS (SELECT id, name, 0 FROM tier t) SELECT to_json(t.*)::text FROM s JOIN tier t ON id = i =>
+		WITH s AS (SELECT *, id + 1 AS n FROM tier ORDER BY n LIMIT 5) SELECT name, n, count(*) FROM s GROUP BY 1, 2 ORDER BY 3 =>
+		WITH s AS (TABLE tier), c AS (SELECT id, name, count(*) FROM tier GROUP BY 1, 2 ORDER BY 3) SELECT id FROM s JOIN c USING (id) =>
 		SELECT json_agg(t.*)::text FROM tier t WHERE id = 1 AND name = 'gold' =>
 		SELECT to_json(u.*)::text FROM usr u, tier t WHERE t.id = u.id AND t.name = 'gold' AND u.id > 1 =>
 		WITH t AS (DELETE FROM tier t WHERE id = 1 AND name = 'gold' RETURNING t.*) SELECT id FROM t =>

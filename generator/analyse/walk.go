@@ -118,10 +118,10 @@ func (l *level) use(v *pgtree.Node) {
 	l.followUses(typeOf(v))
 	at, s := l.sourceOf(v)
 	number := v.Int("varattno")
+	if at != l && number >= 0 {
+		l.noteOuter(at, s, number)
+	}
 	if number != 0 {
-		if at != l && number > 0 {
-			l.outer[s.columnName(number)] = true
-		}
 		at.useColumn(s, number)
 		return
 	}

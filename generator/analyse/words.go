@@ -11,27 +11,6 @@ import (
 // such as whether it has a star. PostgreSQL looks up the names again each time that it plans that SQL.
 type words []string
 
-// A sqlText is what matters of the text that a level is in. A view has no text, since PostgreSQL stores its tree.
-type sqlText struct {
-	exists     bool
-	hasNatural bool
-	stars      []star
-	ordinals   []int
-	parameters []string // the function's parameters that the text names with no qualifier
-}
-
-func textOf(sql string, parameters []string) sqlText {
-	w := words(queryfile.Words(sql))
-	isUnused := func(name string) bool { return !w.hasUnqualified(name) }
-	return sqlText{
-		exists:     sql != "",
-		hasNatural: w.has("natural"),
-		stars:      w.stars(),
-		ordinals:   w.ordinals(),
-		parameters: slices.DeleteFunc(slices.Clone(parameters), isUnused),
-	}
-}
-
 // allWords returns those of the query and of each function that it calls, which parentheses keep apart.
 func (a *analysis) allWords(d description) words {
 	all := queryfile.Words("(" + d.body + "\n)")
@@ -67,11 +46,21 @@ func mayName(word, name string) bool {
 	return strings.EqualFold(word, name) || len(word) > longestName
 }
 
-// hasUnqualified reports whether name stands anywhere that it could mean a column, with no table before it.
+// mayHave reports whether any of the words may stand for the name.
+func mayHave(w words, name string) bool {
+	return slices.ContainsFunc(w, func(word string) bool { return mayName(word, name) })
+}
+
+// isUnqualified reports whether the word at an index could mean a column, and has no table before it.
+func (w words) isUnqualified(i int) bool {
+	isType := w.at(i-1) == ":" && w.at(i-2) == ":"
+	return w.at(i-1) != "." && w.at(i-1) != "as" && !isType
+}
+
+// hasUnqualified reports whether any word that [words.isUnqualified] may stand for the name.
 func (w words) hasUnqualified(name string) bool {
 	for i, word := range w {
-		isType := w.at(i-1) == ":" && w.at(i-2) == ":"
-		if mayName(word, name) && !w.isAny(i-1, ". as") && !isType {
+		if mayName(word, name) && w.isUnqualified(i) {
 			return true
 		}
 	}

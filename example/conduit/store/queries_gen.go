@@ -181,8 +181,8 @@ FROM (SELECT count(*) AS n, array_agg(t.author_id::text COLLATE "C") AS v1, arra
 		{Kind: "overloads of", Name: "< = count", Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "table", Name: "account", Only: []string{"bio", "id", "image", "username"}, Digest: "3fefb75ff2b49e58"},
 		{Kind: "table", Name: "article", Only: []string{"author_id", "body", "created_at", "description", "id", "org", "slug", "title", "updated_at"}, Digest: "f60166b0561580bb"},
-		{Kind: "table", Name: "article_tag", Only: []string{"article_id", "id", "tag"}, Digest: "ad5a78d4f375f140"},
-		{Kind: "table", Name: "favorite", Only: []string{"article_id", "id"}, Digest: "0f8d0bd9356cc51d"},
+		{Kind: "table", Name: "article_tag", Only: []string{"article_id", "tag"}, Digest: "ad5a78d4f375f140"},
+		{Kind: "table", Name: "favorite", Only: []string{"article_id"}, Digest: "0f8d0bd9356cc51d"},
 	},
 }
 
@@ -365,8 +365,8 @@ LATERAL (SELECT count(*) AS n, array_agg(t.r1::text COLLATE "C") AS v1, array_ag
 		{Kind: "overloads of", Name: "< = > count", Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "table", Name: "account", Only: []string{"bio", "id", "image", "org", "username"}, Digest: "a104d0a9c3c2bea6"},
 		{Kind: "table", Name: "article", Only: []string{"author_id", "created_at", "description", "id", "org", "slug", "title", "updated_at"}, Digest: "b1da16163e3e6faa"},
-		{Kind: "table", Name: "article_tag", Only: []string{"article_id", "id", "org", "tag"}, Digest: "9d2afcdce06ce2d9"},
-		{Kind: "table", Name: "favorite", Only: []string{"account_id", "article_id", "id", "org"}, Digest: "88f26662b88d08f5"},
+		{Kind: "table", Name: "article_tag", Only: []string{"article_id", "org", "tag"}, Digest: "9d2afcdce06ce2d9"},
+		{Kind: "table", Name: "favorite", Only: []string{"account_id", "article_id", "org"}, Digest: "88f26662b88d08f5"},
 	},
 	Unprepared: true,
 }
@@ -612,9 +612,9 @@ LATERAL (SELECT count(*) AS n, array_agg(t.r1::text COLLATE "C") AS v1
 		{Kind: "overloads of", Name: "< = > count", Digest: "e3b0c44298fc1c14", Premise: true},
 		{Kind: "table", Name: "account", Only: []string{"bio", "id", "image", "username"}, Digest: "3fefb75ff2b49e58"},
 		{Kind: "table", Name: "article", Only: []string{"author_id", "created_at", "description", "id", "org", "slug", "title", "updated_at"}, Digest: "b1da16163e3e6faa"},
-		{Kind: "table", Name: "article_tag", Only: []string{"article_id", "id", "tag"}, Digest: "ad5a78d4f375f140"},
-		{Kind: "table", Name: "favorite", Only: []string{"article_id", "id"}, Digest: "0f8d0bd9356cc51d"},
-		{Kind: "table", Name: "follow", Only: []string{"followee_id", "follower_id", "id", "org"}, Digest: "584cdc6d37ba1b1c"},
+		{Kind: "table", Name: "article_tag", Only: []string{"article_id", "tag"}, Digest: "ad5a78d4f375f140"},
+		{Kind: "table", Name: "favorite", Only: []string{"article_id"}, Digest: "0f8d0bd9356cc51d"},
+		{Kind: "table", Name: "follow", Only: []string{"followee_id", "follower_id", "org"}, Digest: "584cdc6d37ba1b1c"},
 	},
 }
 

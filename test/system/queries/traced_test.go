@@ -44,7 +44,7 @@ func TestAWarmTracedFeedIsOneRoundTrip(t *testing.T) {
 	b := blogOn(t, client)
 	b.warm(b.askFeed)
 	testenv.Eventually(t, "Redis answers in one round trip", func() bool {
-		// This ends the reader's local copies, and leaves the result and its rows in Redis.
+		// The flush ends the reader's local copies. The writer then puts the result and its rows back in Redis.
 		expect(t, b.writer.Article.Flush(t.Context()), nil)
 		b.warm(func(ctx context.Context) error {
 			return fail(b.writer.Queries.Feed(ctx, FeedParams{Viewer: 1, PageSize: 20}))
