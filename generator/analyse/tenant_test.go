@@ -199,15 +199,27 @@ func TestANameWithEscapesIsNotFollowed(t *testing.T) {
 	`)
 }
 
-func TestColumnsThatAreTakenByPosition(t *testing.T) {
-	expect(t, func(q *lock.Query) (all []string) {
-		for _, a := range q.Assumes {
-			if a.Kind == model.AssumedOrder {
-				all = append(all, fmt.Sprint(a.Name, " ", a.Only, " ", a.Premise))
-			}
+func orders(q *lock.Query) (all []string) {
+	for _, a := range q.Assumes {
+		if a.Kind == model.AssumedOrder {
+			all = append(all, fmt.Sprint(a.Name, " ", a.Only, " ", a.Premise))
 		}
-		return all
-	}, `
+	}
+	return all
+}
+
+func TestReturnedColumnsThatAreTakenByPosition(t *testing.T) {
+	cases := "WITH t (i) AS (DELETE FROM tier RETURNING tier.*) SELECT i FROM t => tier [id] true\n"
+	if postgresVersion(t) >= 18 {
+		cases += `WITH t (i) AS (UPDATE tier SET name = '' RETURNING old.*) SELECT i FROM t => tier [id] true
+			WITH t (i) AS (DELETE FROM tier RETURNING WITH (OLD AS was) *) SELECT i FROM t => tier [id] true
+		`
+	}
+	expect(t, orders, cases)
+}
+
+func TestColumnsThatAreTakenByPosition(t *testing.T) {
+	expect(t, orders, `
 		SELECT i FROM memo m (i, o) WHERE o = @tenant => memo [id org] true
 		SELECT i FROM memo m (i) => memo [id] false
 		SELECT i FROM (SELECT * FROM tier) t (i) => tier [id] true
