@@ -40,10 +40,11 @@ func (a *analysis) assume(d description) {
 
 // cacheAssumptions returns what must stay as it is for the query's result to be cached.
 func (a *analysis) cacheAssumptions(d description) []model.Assumption {
-	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders, a.unionOrders(a.allWords(d)), a.absentFields())
+	sql := a.allWords(d)
+	assumed := slices.Concat(a.overloads(d), a.checks(), a.orders, a.unionOrders(sql), a.absentFields())
 	for r := range a.uses {
 		if r.OID >= firstUserOID {
-			assumed = append(assumed, a.assumeRelation(r, a.allWords(d)))
+			assumed = append(assumed, a.assumeRelation(r, sql))
 		}
 	}
 	for f := range a.called {

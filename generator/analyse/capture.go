@@ -87,11 +87,10 @@ func (l *level) noteNaturalJoins() {
 		return
 	}
 	for _, s := range l.sources {
-		for number := 1; number <= s.width(); number++ {
-			l.capturable.anywhere[s.columnName(number)] = true
+		for _, name := range s.liveNames() {
+			l.capturable.anywhere[name] = true
 		}
 	}
-	delete(l.capturable.anywhere, "") // that of a dropped column
 }
 
 // noteKeyNames notes the names in the GROUP BY and ORDER BY of l that could come to mean another column.
@@ -111,9 +110,6 @@ func (l *level) noteKeyNames() {
 		}
 	}
 }
-
-// isKey reports whether rows are sorted, grouped or partitioned by a target.
-func isKey(target *pgtree.Node) bool { return target.Int("ressortgroupref") != 0 }
 
 // nameOfColumn returns the name of the column that n is, or "".
 func (l *level) nameOfColumn(n *pgtree.Node) string {

@@ -39,7 +39,7 @@ func (in *inspection) visit(n *pgtree.Node, carried bool) {
 		for _, compared := range n.List("colTypes")[1:] {
 			in.add(compared.OID())
 		}
-	case !carried, n.Int("ressortgroupref") != 0:
+	case !carried, isKey(n):
 		in.add(oid)
 	}
 	passed := in.carriedFields(n)

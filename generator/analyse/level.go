@@ -79,6 +79,19 @@ func (s *source) alias() string { return s.node.Get("eref").Text("aliasname") }
 // width returns how many columns s has, with those that have been dropped.
 func (s *source) width() int { return len(s.node.Get("eref").List("colnames")) }
 
+// liveNames returns the names of the columns of s that have not been dropped.
+func (s *source) liveNames() []string { return liveNamesIn(s.node.Get("eref")) }
+
+// liveNamesIn returns the names that an ALIAS gives to columns. It has "" for one that has been dropped.
+func liveNamesIn(alias *pgtree.Node) (names []string) {
+	for _, name := range alias.List("colnames") {
+		if name.String() != "" {
+			names = append(names, name.String())
+		}
+	}
+	return names
+}
+
 // columnName returns the name that a column of s, counting from 1, has in the query.
 func (s *source) columnName(number int) string {
 	return s.node.Get("eref").Get("colnames").Item(number - 1).String()
@@ -155,6 +168,9 @@ func (l *level) outputs() (outputs []*pgtree.Node) {
 	return outputs
 }
 
+// isKey reports whether rows are sorted, grouped or partitioned by a target.
+func isKey(target *pgtree.Node) bool { return target.Int("ressortgroupref") != 0 }
+
 // output returns the expression of a column, counting from 1, or nil.
 func (l *level) output(number int) *pgtree.Node {
 	targets := l.targets()
@@ -213,7 +229,7 @@ func (l *level) build() {
 		case "cteList", "rtable", "rteperminfos":
 		case "targetList", "returningList":
 			for _, t := range value.Items() {
-				passed := l.ungrouped(t.Get("expr")).Kind() == "VAR" && t.Int("ressortgroupref") == 0
+				passed := l.ungrouped(t.Get("expr")).Kind() == "VAR" && !isKey(t)
 				if !passed {
 					l.walk(t)
 				}

@@ -68,7 +68,7 @@ func (p *page) helpsToSelect(target *pgtree.Node) bool {
 		return true
 	}
 	if !p.top.isDistinct() {
-		return target.Int("ressortgroupref") != 0
+		return isKey(target)
 	}
 	// DISTINCT compares every item, but a subquery tells no rows apart that its arguments do not.
 	sorts := slices.Contains(p.top.columnsOf(p.top.node.List("sortClause")), target.Int("resno"))
@@ -123,7 +123,7 @@ func (p *page) findSelecting(s *source, around []mention) {
 	var passed []*pgtree.Node
 	for i, target := range s.inner.targets() {
 		isColumn := target.Get("expr").Kind() == "VAR" && target.Get("expr").Int("varattno") > 0
-		if isColumn && target.Int("ressortgroupref") == 0 && !selects(i+1) {
+		if isColumn && !isKey(target) && !selects(i+1) {
 			passed = append(passed, target)
 		}
 	}

@@ -55,12 +55,7 @@ func (l *level) mayReturn(s star) bool {
 
 // noteColumnList notes the order of the columns to which the alias of s gives names.
 func (l *level) noteColumnList(s *source) {
-	count := 0
-	for _, name := range s.node.Get("alias").List("colnames") {
-		if name.String() != "" { // which stands for a dropped column
-			count++
-		}
-	}
+	count := len(liveNamesIn(s.node.Get("alias")))
 	if count > 0 && l.text.exists {
 		l.noteLeading(s, count)
 	}
@@ -184,12 +179,12 @@ func (l *level) expansions(expressions []*pgtree.Node, hasStar func(variable) bo
 	for at := l; at != nil; at = at.parent {
 		for _, s := range at.sources {
 			isFound := slices.ContainsFunc(found, func(e expansion) bool { return e.source == s })
-			if !isFound && s.kind() != joinEntry && s.liveWidth() <= at.mergedColumns() && hasStar(variable{at, s, 1}) {
+			if !isFound && s.kind() != joinEntry && len(s.liveNames()) <= at.mergedColumns() && hasStar(variable{at, s, 1}) {
 				found = append(found, expansion{at: at, source: s})
 			}
 		}
 	}
-	lacksColumn := func(e expansion) bool { return len(e.columns)+e.at.mergedColumns() < e.source.liveWidth() }
+	lacksColumn := func(e expansion) bool { return len(e.columns)+e.at.mergedColumns() < len(e.source.liveNames()) }
 	return slices.DeleteFunc(found, lacksColumn)
 }
 
@@ -197,16 +192,6 @@ func (l *level) expansions(expressions []*pgtree.Node, hasStar func(variable) bo
 func (l *level) mergedColumns() (count int) {
 	for _, s := range l.sources {
 		count += s.node.Int("joinmergedcols")
-	}
-	return count
-}
-
-// liveWidth is [source.width] without the columns that have been dropped.
-func (s *source) liveWidth() (count int) {
-	for number := 1; number <= s.width(); number++ {
-		if s.columnName(number) != "" {
-			count++
-		}
 	}
 	return count
 }

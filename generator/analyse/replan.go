@@ -14,7 +14,7 @@ import (
 func (l *level) isShapedByArguments() bool {
 	parts := []*pgtree.Node{l.node.Get("jointree")}
 	for _, target := range l.node.List("targetList") {
-		if target.Int("ressortgroupref") != 0 {
+		if isKey(target) {
 			parts = append(parts, l.ungrouped(target.Get("expr")))
 		}
 	}

@@ -41,11 +41,12 @@ func (a *analysis) retypePremises(d description) []model.Assumption {
 // columnPremises returns a premise for each table and composite type that a uses. They take their
 // Calls, Types and Harmless from callable.
 func (a *analysis) columnPremises(d description, callable model.Assumption) (premises []model.Assumption) {
-	for r, columns := range a.watchedColumns(d) {
+	sql := a.allWords(d)
+	for r, columns := range a.watchedColumns(sql) {
 		about := r.assumption(model.AssumedColumns)
 		if columns != nil {
 			about.Only = sortedSet(columns)
-			about.Mentions = a.mentions(r, about.Only, d)
+			about.Mentions = a.mentions(r, about.Only, sql)
 			about.Calls = callable.Calls
 			about.Types = callable.Types
 			about.Harmless = callable.Harmless
@@ -56,8 +57,7 @@ func (a *analysis) columnPremises(d description, callable model.Assumption) (pre
 }
 
 // mentions returns the [model.Assumption.Mentions] for the watched columns of r.
-func (a *analysis) mentions(r *relation, watched []string, d description) []string {
-	sql := a.allWords(d)
+func (a *analysis) mentions(r *relation, watched []string, sql words) []string {
 	if !slices.Contains(watched, model.AllColumns) {
 		return nil
 	}
@@ -69,12 +69,12 @@ func (a *analysis) mentions(r *relation, watched []string, d description) []stri
 }
 
 // watchedColumns returns the columns that matter of each table and composite type that the query uses.
-func (a *analysis) watchedColumns(d description) map[*relation][]string {
+func (a *analysis) watchedColumns(sql words) map[*relation][]string {
 	watched := map[*relation][]string{}
 	for _, part := range a.withFillingQueries() {
 		for r := range a.uses {
 			if !r.isView() && r.OID >= firstUserOID {
-				watched[r] = append(watched[r], part.typedColumns(r, part.usesNewColumns(r, a.allWords(d)))...)
+				watched[r] = append(watched[r], part.typedColumns(r, part.usesNewColumns(r, sql))...)
 			}
 		}
 		for t := range part.handled {

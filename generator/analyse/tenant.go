@@ -132,7 +132,12 @@ func (a *analysis) relationsBehind(r *relation) (behind []*relation) {
 	if !r.isView() {
 		return nil
 	}
-	behind = a.relationsIn(descendants(a.parse(r.Definition)))
+	for _, n := range descendants(a.parse(r.Definition)) {
+		oid := n.Get("relid").OID()
+		if oid != 0 {
+			behind = append(behind, a.relation(oid))
+		}
+	}
 	if r.Kind != materializedViewKind {
 		return behind
 	}
@@ -144,17 +149,6 @@ func (a *analysis) relationsBehind(r *relation) (behind []*relation) {
 		behind = append(behind, s.relation)
 	}
 	return behind
-}
-
-// relationsIn returns the tables and views that the entries among nodes name.
-func (db *database) relationsIn(nodes []*pgtree.Node) (named []*relation) {
-	for _, n := range nodes {
-		oid := n.Get("relid").OID()
-		if oid != 0 {
-			named = append(named, db.relation(oid))
-		}
-	}
-	return named
 }
 
 // descendants returns n and every node below it.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hotrepo/hotrepo/generator/queryfile"
+	"github.com/hotrepo/hotrepo/generator/schema"
 )
 
 // words are the names, keywords and symbols of some SQL. They tell what its tree no longer does,
@@ -37,13 +38,10 @@ func (w words) has(keyword string) bool { return slices.Contains(w, keyword) }
 
 func (w words) hasSetOperation() bool { return w.has("union") || w.has("intersect") || w.has("except") }
 
-// longestName is the size in bytes to which PostgreSQL cuts a word.
-const longestName = 63
-
-// mayName reports whether a word may stand for the name.
+// mayName reports whether a word may stand for the name. PostgreSQL cuts a long word short.
 func mayName(word, name string) bool {
 	word = strings.TrimPrefix(word, `"`)
-	return strings.EqualFold(word, name) || len(word) > longestName
+	return strings.EqualFold(word, name) || len(word) > schema.MaxNameLength
 }
 
 // mayHave reports whether any of the words may stand for the name.

@@ -19,11 +19,10 @@ const Filled = "filled"
 // key in the schema file: <table>_<column>_<rule>. If PostgreSQL would cut that,
 // a checksum stands for the end of <table>_<column>.
 func CheckName(t *schema.Table, c *schema.Column, rule string) string {
-	const longest = 63
 	stem, suffix := t.Name.Name+"_"+c.Name, "_"+rule
-	if len(stem)+len(suffix) > longest {
+	if len(stem)+len(suffix) > schema.MaxNameLength {
 		suffix = fmt.Sprintf("_%08x%s", crc32.ChecksumIEEE([]byte(stem)), suffix)
-		stem = strings.ToValidUTF8(stem[:longest-len(suffix)], "")
+		stem = strings.ToValidUTF8(stem[:schema.MaxNameLength-len(suffix)], "")
 	}
 	return stem + suffix
 }

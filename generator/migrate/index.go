@@ -168,13 +168,12 @@ func beside(table schema.Name, index string) string {
 
 // freeName joins stem and suffix into a name that PostgreSQL will not cut, and that is not taken.
 func freeName(stem, suffix string, taken func(string) bool) string {
-	const longest = 63
 	for n := 0; ; n++ {
 		end := "_" + suffix
 		if n > 0 {
 			end += fmt.Sprint(n)
 		}
-		name := strings.ToValidUTF8(stem[:min(len(stem), longest-len(end))], "") + end
+		name := strings.ToValidUTF8(stem[:min(len(stem), schema.MaxNameLength-len(end))], "") + end
 		if !taken(name) {
 			return name
 		}

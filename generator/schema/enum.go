@@ -65,8 +65,8 @@ func (r *reader) enumValue(n *yaml.Node) *EnumValue {
 	if !ok {
 		return nil
 	}
-	if len(label) > maxNameLength {
-		r.errorf(n, "a label of %d bytes is past PostgreSQL's limit of %d; shorten it", len(label), maxNameLength)
+	if len(label) > MaxNameLength {
+		r.errorf(n, "a label of %d bytes is past PostgreSQL's limit of %d; shorten it", len(label), MaxNameLength)
 	}
 	return &EnumValue{Pos: r.pos(n), Label: label, Field: f.goName("field", GoName(label))}
 }

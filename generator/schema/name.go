@@ -8,8 +8,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// maxNameLength is the length in bytes at which PostgreSQL cuts a name.
-const maxNameLength = 63
+// MaxNameLength is the length in bytes at which PostgreSQL cuts a name.
+const MaxNameLength = 63
 
 const quotedName = `"(?:[^"]|"")*"`
 
@@ -81,8 +81,8 @@ func (r *reader) checkName(n *yaml.Node, name string) {
 	switch {
 	case name == "":
 		r.errorf(n, "a name cannot be empty")
-	case len(name) > maxNameLength:
-		r.errorf(n, "a name of %d bytes is past PostgreSQL's limit of %d; shorten it", len(name), maxNameLength)
+	case len(name) > MaxNameLength:
+		r.errorf(n, "a name of %d bytes is past PostgreSQL's limit of %d; shorten it", len(name), MaxNameLength)
 	case strings.ContainsFunc(name, unicode.IsControl):
 		r.errorf(n, "the name %q has a control character; remove it", name)
 	}

@@ -100,8 +100,8 @@ func (r *reader) findEnum(spelling string) *Enum {
 
 // namedType returns the type that has a schema or quotes in its name.
 func namedType(name Name, modifier string) (Type, error) {
-	if name.Name == "" || max(len(name.Schema), len(name.Name)) > maxNameLength {
-		return Type{}, fmt.Errorf("the name of a type has 1 to %d bytes", maxNameLength)
+	if name.Name == "" || max(len(name.Schema), len(name.Name)) > MaxNameLength {
+		return Type{}, fmt.Errorf("the name of a type has 1 to %d bytes", MaxNameLength)
 	}
 	base, known, ok := lookUpType(name.Name)
 	// In quotes, "char" is a one-byte type and "bit" has no length.

@@ -22,7 +22,7 @@ func (r *reader) nearest(word string, candidates iter.Seq[string]) string {
 }
 
 func nearest(word string, candidates iter.Seq[string]) string {
-	if len(word) > 3*maxNameLength {
+	if len(word) > 3*MaxNameLength {
 		return ""
 	}
 	word = strings.ToLower(word)

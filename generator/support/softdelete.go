@@ -12,7 +12,7 @@ import (
 // would bring those rows back.
 func SoftDeleteMarker(table schema.Name, column string) string {
 	name := "hotrepo_deleted_" + table.String() + "_" + column
-	if len(name) > 63 { // PostgreSQL would cut it short
+	if len(name) > schema.MaxNameLength { // PostgreSQL would cut it short
 		return fmt.Sprintf("hotrepo_deleted_%.8x", sha256.Sum256([]byte(name)))
 	}
 	return name

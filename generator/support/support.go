@@ -109,7 +109,7 @@ func tableFunction(kind string, t *schema.Table, writers string) Function {
 		// Other roles may write the table without any right to what the function reads and writes.
 		signature: "() RETURNS trigger\nLANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT",
 	}
-	if len(f.Name) > 63 { // PostgreSQL would cut it short
+	if len(f.Name) > schema.MaxNameLength { // PostgreSQL would cut it short
 		f.Name = fmt.Sprintf("hotrepo_%s_%.8x", kind, sha256.Sum256([]byte(t.Name.SQL())))
 	}
 	f.after = fmt.Sprintf("SELECT hotrepo_install(%s, %s, %s, '%s', '%s');\n",

@@ -211,7 +211,7 @@ var mutants = []struct{ name, file, old, new string }{
 	{"first_branch", "generator/analyse/equate.go", `range other.branches {`, `range other.branches[:min(1, len(other.branches))] {`},
 	{"one_round", "generator/analyse/trace.go", `= hotrepo_met.value"`, `= hotrepo_met.value AND false"`},
 	{"no_unmatched", "generator/analyse/trace.go", `"NOT EXISTS (SELECT FROM %s AS p`, `"false AND EXISTS (SELECT FROM %s AS p`},
-	{"two_levels", "generator/analyse/level.go", ` && t.Int("ressortgroupref") == 0`, ``},
+	{"two_levels", "generator/analyse/level.go", ` && !isKey(t)`, ``},
 }
 
 func TestMutantsAreCaught(t *testing.T) {
